@@ -1,0 +1,57 @@
+# `make` builds build/cpftrace. The folders' own *.mk files add their targets.
+
+VERSION := 0.1.0
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+PACKAGES := glib-2.0 libtracefs libtraceevent libtracecmd smartcols jansson libzstd zlib libdw \
+	libelf libseccomp capstone
+WARNINGS := -Wall -Wextra -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wundef \
+	-Wvla -Wno-missing-field-initializers
+
+# Lazy, so that `make deps all` asks pkg-config only once the packages are there.
+PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := $$(patsubst -I%,-isystem %, \
+	$$(shell $(PKG_CONFIG) --cflags $(PACKAGES))))$(PACKAGE_CFLAGS)
+PACKAGE_LIBS = $(eval PACKAGE_LIBS := $$(shell $(PKG_CONFIG) --libs $(PACKAGES)))$(PACKAGE_LIBS)
+
+ALL_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DCPFTRACE_VERSION='"$(VERSION)"' \
+	-I. -Ianalyze -Iinclude -I$(BUILD)/generated $(PACKAGE_CFLAGS) $(CPPFLAGS)
+ALL_CFLAGS = -std=gnu11 -pthread $(WARNINGS) $(WERROR) $(SANITIZE) $(CFLAGS)
+ALL_LDFLAGS = -pthread -Wl,--as-needed $(SANITIZE) $(LDFLAGS)
+ALL_LDLIBS = $(PACKAGE_LIBS) -liberty -lm $(LDLIBS)
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+ANALYZE_OBJECTS := $(call objects,$(wildcard analyze/*/*.c))
+CMD_OBJECTS := $(call objects,$(wildcard cmd/*.c cmd/*/*.c))
+ANALYZER := $(BUILD)/libanalyze.a
+
+# What compiles waits for `deps` when both are asked for, also under -j.
+AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
+
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all clean deps
+
+all: $(BUILD)/cpftrace
+
+$(BUILD)/cpftrace: $(CMD_OBJECTS) $(ANALYZER)
+	$(CC) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
+
+$(ANALYZER): $(ANALYZE_OBJECTS)
+	rm -f $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/obj/%.o: %.c | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+deps:
+	@.ci/deps
+
+clean:
+	rm -rf $(BUILD)
+
+include $(wildcard samples/*.mk samples/*/*.mk analyze/*/*.mk docs/*.mk)
+include tests/tests.mk $(wildcard tests/*/*.mk)
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,73 @@
+#include "base/names.h"
+
+#include "base/bounds.h"
+
+#include <string.h>
+
+struct names {
+	GStringChunk *storage;
+	GHashTable *ids;  /* text -> id */
+	GPtrArray *texts; /* id -> text */
+	GString *key;
+	bool overflowed;
+};
+
+struct names *names_new(void)
+{
+	struct names *names = g_new0(struct names, 1);
+
+	names->storage = g_string_chunk_new(16384);
+	names->ids = g_hash_table_new(g_str_hash, g_str_equal);
+	names->texts = g_ptr_array_new();
+	names->key = g_string_new(NULL);
+	g_ptr_array_add(names->texts, "");
+	return names;
+}
+
+void names_free(struct names *names)
+{
+	if (!names)
+		return;
+	g_string_chunk_free(names->storage);
+	g_hash_table_unref(names->ids);
+	g_ptr_array_unref(names->texts);
+	g_string_free(names->key, TRUE);
+	g_free(names);
+}
+
+name_id names_intern(struct names *names, const char *text, size_t length)
+{
+	g_string_truncate(names->key, 0);
+	g_string_append_len(names->key, text, strnlen(text, length));
+
+	name_id id = names_find(names, names->key->str);
+
+	if (id != NO_NAME)
+		return id;
+	if (names->texts->len > LIMIT_NAMES) {
+		names->overflowed = true;
+		return NO_NAME;
+	}
+
+	char *copy = g_string_chunk_insert(names->storage, names->key->str);
+
+	id = names->texts->len;
+	g_ptr_array_add(names->texts, copy);
+	g_hash_table_insert(names->ids, copy, GUINT_TO_POINTER(id));
+	return id;
+}
+
+name_id names_find(const struct names *names, const char *text)
+{
+	return GPOINTER_TO_UINT(g_hash_table_lookup(names->ids, text));
+}
+
+const char *names_text(const struct names *names, name_id id)
+{
+	return g_ptr_array_index(names->texts, id);
+}
+
+bool names_overflowed(const struct names *names)
+{
+	return names->overflowed;
+}

@@ -1,0 +1,25 @@
+/* Interned names: equal text has one id. The bytes are the trace's own, and may be any but NUL. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+typedef uint32_t name_id;
+#define NO_NAME 0 /* not known; its text is "". The empty name has another id. */
+
+struct names *names_new(void);
+void names_free(struct names *names);
+DEFINE_AUTOPTR(names, names_free)
+
+/* The text ends at its first NUL or after `length` bytes. NO_NAME once the table is full. */
+name_id names_intern(struct names *names, const char *text, size_t length);
+
+/* NO_NAME if the text was never interned. */
+name_id names_find(const struct names *names, const char *text);
+
+/* Lives as long as the table. */
+const char *names_text(const struct names *names, name_id id);
+
+/* Whether a name was turned away because there are LIMIT_NAMES already. */
+bool names_overflowed(const struct names *names);

@@ -1,0 +1,36 @@
+/* Names, times and sentences as text. Every name from a trace reaches a terminal through here. */
+#pragma once
+
+#include "base/range.h"
+
+#include <stdio.h>
+
+#define TEXT_COLUMNS 100
+
+/* A short text held by value, so that `printf("%s", text_duration(ns).s)` needs no freeing. */
+struct word {
+	char s[48];
+};
+
+/* Valid UTF-8, with control bytes, direction overrides and broken sequences as \xNN. */
+char *text_safe(const char *raw);
+
+/* In terminal columns, of text that is safe. */
+size_t text_width(const char *text);
+
+struct word text_ms(uint64_t ns);	/* "23.484", rounded */
+struct word text_duration(uint64_t ns); /* "850 ns", "12.3 µs", "23.484 ms", "12.004 s" */
+struct word text_seconds(uint64_t ns);	/* "13.515941000", as --time takes it */
+struct word text_count(uint64_t count); /* "11,877" */
+
+/* "48.6%". A share that is not nothing or all is never rounded to either. */
+struct word text_percent(uint64_t part, uint64_t whole, int decimals);
+
+/* Prints safe text broken at spaces to fit TEXT_COLUMNS, each line indented. */
+void text_paragraph(FILE *out, int indent, const char *text);
+
+/* Raw text as one word of a shell command; safe to print. */
+char *text_shell_word(const char *raw);
+
+/* Whether `out` is a terminal and NO_COLOR is unset or empty. */
+bool text_colour(FILE *out);

@@ -1,0 +1,82 @@
+/* The verb table. */
+#include "cmd/verb.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+
+/* A verb that is not built in is left out of the table. */
+#define OPTIONAL __attribute__((weak))
+extern const struct verb verb_record OPTIONAL, verb_run OPTIONAL, verb_report OPTIONAL,
+	verb_timeline OPTIONAL, verb_system OPTIONAL, verb_syscalls OPTIONAL, verb_profile OPTIONAL,
+	verb_diff OPTIONAL, verb_export OPTIONAL, verb_events OPTIONAL, verb_list OPTIONAL,
+	verb_doctor OPTIONAL;
+
+static const struct verb *const verbs[] = {
+	&verb_record,  &verb_run,  &verb_report, &verb_timeline, &verb_system, &verb_syscalls,
+	&verb_profile, &verb_diff, &verb_export, &verb_events,	 &verb_list,   &verb_doctor,
+};
+
+static void print_usage(FILE *out)
+{
+	fputs("cpftrace says which tasks ran between a program's checkpoints, and why it "
+	      "waited.\n\n"
+	      "  sudo cpftrace record -- ./prog\n"
+	      "  cpftrace report trace.dat\n\n"
+	      "Usage: cpftrace VERB [OPTION...]\n\n",
+	      out);
+	for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++)
+		if (verbs[i])
+			fprintf(out, "  %-10s%s\n", verbs[i]->name, verbs[i]->summary);
+	fputs("\n'cpftrace VERB --help' lists a verb's options; 'cpftrace --version' the "
+	      "release.\n",
+	      out);
+}
+
+static int run_verb(int argc, char **argv)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
+		if (verbs[i] && !strcmp(argv[0], verbs[i]->name)) {
+			g_autofree char *name = g_strconcat("cpftrace ", argv[0], NULL);
+
+			g_set_prgname(name);
+			return verbs[i]->run(argc, argv);
+		}
+	}
+	say("there is no verb '%s'; 'cpftrace --help' lists them", argv[0]);
+	return STATUS_BAD_INPUT;
+}
+
+static int dispatch(int argc, char **argv)
+{
+	if (argc < 2) {
+		print_usage(stderr);
+		return STATUS_BAD_INPUT;
+	}
+	if (!strcmp(argv[1], "--version")) {
+		puts("cpftrace " CPFTRACE_VERSION);
+		return STATUS_OK;
+	}
+	if (!strcmp(argv[1], "help") && argc > 2)
+		return run_verb(2, (char *[]){ argv[2], "--help", NULL });
+	if (!strcmp(argv[1], "help") || !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h")) {
+		print_usage(stdout);
+		return STATUS_OK;
+	}
+	return run_verb(argc - 1, argv + 1);
+}
+
+int main(int argc, char **argv)
+{
+	/* Output is UTF-8 with decimal points, whatever the caller's locale. */
+	setlocale(LC_CTYPE, "C.UTF-8");
+
+	int status = dispatch(argc, argv);
+
+	if (fflush(stdout) || ferror(stdout)) {
+		say("cannot write the output: %s", g_strerror(errno));
+		return STATUS_BAD_INPUT;
+	}
+	return status;
+}

@@ -1,0 +1,72 @@
+#include "cmd/query.h"
+
+#include "cmd/verb.h"
+
+/* Values are taken as file names, which GOption leaves as the bytes that were typed. */
+static const struct {
+	enum query_options set;
+	const char *name;
+	char letter;
+	size_t offset;
+	const char *value, *help;
+} table[] = {
+	{ QUERY_INPUT, "input", 'i', offsetof(struct query, input), "FILE",
+	  "The capture to read (default trace.dat; - is standard input)" },
+	{ QUERY_NAMING, "from", 0, offsetof(struct query, from), "NAME",
+	  "Intervals start at this checkpoint" },
+	{ QUERY_NAMING, "to", 0, offsetof(struct query, to), "NAME",
+	  "Intervals end at this checkpoint" },
+	{ QUERY_NAMING, "span", 0, offsetof(struct query, span), "NAME",
+	  "Intervals are the spans of this name" },
+	{ QUERY_NAMING, "slower-than", 0, offsetof(struct query, slower_than), "DURATION",
+	  "An interval is slow above this, as in 5ms" },
+	{ QUERY_NARROWING, "time", 0, offsetof(struct query, time), "START,END",
+	  "Only this time, in the trace's seconds; either side is optional" },
+	{ QUERY_NARROWING, "tid", 0, offsetof(struct query, tid), "N", "Only this thread" },
+	{ QUERY_NARROWING, "interval", 0, offsetof(struct query, interval), "N|worst",
+	  "Only this interval of the first group" },
+	{ QUERY_NARROWING, "group-by", 0, offsetof(struct query, group_by), "UNIT",
+	  "Sum other tasks by thread (the default), process or cgroup" },
+	{ QUERY_DECODING, "instance", 0, offsetof(struct query, instance), "NAME",
+	  "Read only this tracefs instance of the file" },
+	{ QUERY_DECODING, "tsc-mhz", 0, offsetof(struct query, tsc_mhz), "MHZ",
+	  "The frequency of a raw TSC clock" },
+};
+
+void query_clear(struct query *query)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(table); i++)
+		g_free(G_STRUCT_MEMBER(char *, query, table[i].offset));
+}
+
+static void add_option(GOptionContext *options, GOptionEntry entry)
+{
+	g_option_context_add_main_entries(options, (GOptionEntry[]){ entry, { NULL } }, NULL);
+}
+
+void query_add_options(struct query *query, GOptionContext *options, enum query_options which)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(table); i++)
+		if (which & table[i].set)
+			add_option(options,
+				   (GOptionEntry){ table[i].name, table[i].letter, 0,
+						   G_OPTION_ARG_FILENAME,
+						   G_STRUCT_MEMBER_P(query, table[i].offset),
+						   table[i].help, table[i].value });
+	if (which & QUERY_JSON)
+		add_option(options, (GOptionEntry){ "json", 0, 0, G_OPTION_ARG_NONE, &query->json,
+						    "Print JSON", NULL });
+}
+
+bool query_parse(struct query *query, GOptionContext *options, int argc, char **argv,
+		 GError **error)
+{
+	if (!verb_parse(options, &argc, &argv, error))
+		return false;
+	if (argc > (query->input ? 1 : 2))
+		return fail(error, "one capture is read at a time, and '%s' is a second",
+			    argv[argc - 1]);
+	if (!query->input)
+		query->input = g_strdup(argc > 1 ? argv[1] : "trace.dat");
+	return true;
+}

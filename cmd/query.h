@@ -1,0 +1,31 @@
+/* The options that say what to read and which part of it: the same for every verb. */
+#pragma once
+
+#include "base/range.h"
+
+/* Zeroed, it asks for the defaults. The strings are as typed; NULL if not given. */
+struct query {
+	char *input, *instance, *tsc_mhz;
+	char *from, *to, *span, *slower_than;
+	char *time, *tid, *interval, *group_by;
+	gboolean json;
+};
+
+void query_clear(struct query *query);
+typedef struct query query;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(query, query_clear)
+
+enum query_options {
+	QUERY_INPUT = 1 << 0,	  /* -i */
+	QUERY_DECODING = 1 << 1,  /* --instance, --tsc-mhz */
+	QUERY_NAMING = 1 << 2,	  /* --from, --to, --span, --slower-than: `record` takes them too */
+	QUERY_NARROWING = 1 << 3, /* --time, --tid, --interval, --group-by */
+	QUERY_JSON = 1 << 4,
+	QUERY_ALL = (1 << 5) - 1,
+};
+
+void query_add_options(struct query *query, GOptionContext *options, enum query_options which);
+
+/* Parses the options, and takes the one optional argument as the input, by default trace.dat. */
+bool query_parse(struct query *query, GOptionContext *options, int argc, char **argv,
+		 GError **error);

@@ -1,0 +1,58 @@
+# Every tests/{unit,cli,live}/**/*_test.c is one cmocka program, run from the project's root.
+# Other *.mk files add the programs that tests run to TEST_PROGRAMS.
+
+TEST_SOURCES := $(sort $(shell find tests/unit tests/cli tests/live -name '*_test.c'))
+TESTS := $(patsubst %.c,$(BUILD)/%,$(TEST_SOURCES))
+TEST_SUPPORT := $(BUILD)/libsupport.a
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+.PHONY: test test-plain test-sanitized test-programs lint format
+.SECONDEXPANSION:
+
+$(BUILD)/obj/tests/%.o: ALL_CPPFLAGS += -DBUILD_DIR='"$(BUILD)"'
+
+$(TEST_SUPPORT): $(call objects,$(wildcard tests/support/*.c))
+	rm -f $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/tests/%_test: $(BUILD)/obj/tests/%_test.o $(TEST_SUPPORT) $(ANALYZER)
+	@mkdir -p $(@D)
+	$(CC) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LDLIBS) -lcmocka
+
+test-programs: all $$(TEST_PROGRAMS)
+
+# ONLY=PATTERN runs the tests whose path contains PATTERN.
+CHOSEN_TESTS = $(foreach t,$(TESTS),$(if $(findstring $(or $(ONLY),_test),$(t)),$(t)))
+
+test-plain: test-programs $(CHOSEN_TESTS)
+	@tests/run $(CHOSEN_TESTS)
+
+test-sanitized: | $(AFTER_DEPS)
+	$(MAKE) BUILD=$(BUILD)/sanitized SANITIZE='$(SANITIZERS)' CFLAGS='-O1 -g' test-plain
+
+# One after the other: live tests measure the CPUs that a parallel build would take.
+test: | $(AFTER_DEPS)
+	$(MAKE) test-plain
+	$(MAKE) test-sanitized
+
+SOURCE_DIRS := cmd analyze include tests samples
+C_FILES := $(shell find $(SOURCE_DIRS) -name '*.[ch]' -o -name '*.cpp')
+SHELL_FILES := $(shell grep -rlE '^\#!.*\b(ba)?sh\b|^\# shellcheck shell' .ci docs $(SOURCE_DIRS))
+PYTHON_FILES := $(shell find $(SOURCE_DIRS) -name '*.py')
+TIDY_STAMPS := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c %.cpp,$(C_FILES)))
+
+$(BUILD)/tidy/%.ok: % .clang-tidy | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	@echo clang-tidy $<
+	@clang-tidy --quiet $< -- $(ALL_CPPFLAGS) -DBUILD_DIR='"$(BUILD)"' 2>$@.log || { cat $@.log; false; }
+	@touch $@
+
+# Other *.mk files add their linters to LINTS.
+lint: $(TIDY_STAMPS) $$(LINTS)
+	clang-format --dry-run --Werror $(C_FILES)
+	shellcheck $(SHELL_FILES)
+	$(if $(PYTHON_FILES),/usr/bin/python3 -m flake8 --max-line-length 100 $(PYTHON_FILES))
+	$(if $(PYTHON_FILES),/usr/bin/python3 -m mypy --strict --cache-dir $(BUILD)/mypy $(PYTHON_FILES))
+
+format:
+	clang-format -i $(C_FILES)
