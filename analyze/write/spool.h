@@ -1,0 +1,34 @@
+/*
+ * Ring-buffer pages on their way into a trace.dat. That file needs each CPU's data in one piece, so
+ * the CPUs' compressed chunks first share a scratch file, in the order in which they fill.
+ */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+#define SPOOL_CHUNK_BYTES (1 << 20)
+
+/* Takes the descriptor of an empty scratch file or memfd. */
+struct spool *spool_new(int fd);
+void spool_free(struct spool *spool);
+DEFINE_AUTOPTR(spool, spool_free)
+
+/* Sets disk space aside, as far as there is any, for saving after the disk has filled. */
+void spool_reserve(struct spool *spool, size_t bytes);
+
+/* One CPU's pages, owned by the spool. Different streams may be used by different threads. */
+struct spool_stream *spool_add_stream(struct spool *spool);
+
+/* Takes whole pages. After a failure, whose code is errno, they are kept, but add no more. */
+bool spool_append(struct spool_stream *stream, const void *pages, size_t bytes, GError **error);
+
+/* For the writer: ends the stream, and gives the bytes that spool_move() will write. */
+uint64_t spool_finish(struct spool_stream *stream);
+
+/* For the writer: writes the finished stream, freeing its space in the scratch file on the way. */
+bool spool_move(struct spool_stream *stream, int fd, bool big_endian, GError **error);
+
+/* All the bytes, or an error whose code is errno. */
+bool write_all(int fd, const void *data, size_t bytes, GError **error);

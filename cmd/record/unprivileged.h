@@ -1,0 +1,11 @@
+/* `record --unprivileged`: a recording without tracefs. */
+#pragma once
+
+#include "cmd/record/feature.h"
+#include "cmd/record/output.h"
+
+/*
+ * Runs plan->command, saves to output->path and says so. Returns the exit status of `record`,
+ * having said any error; `saved` tells whether there is a file to report on.
+ */
+int record_unprivileged(const struct plan *plan, const struct output *output, bool *saved);

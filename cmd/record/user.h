@@ -1,0 +1,27 @@
+/* Who runs the command and owns the file: the one behind sudo, or the one named by -u. */
+#pragma once
+
+#include "base/error.h"
+
+#include <sys/types.h>
+
+struct user {
+	uid_t uid;
+	gid_t gid;
+	gid_t *groups;
+	int group_count;
+	char *name, *home; /* NULL if the password database has no entry */
+	bool other;	   /* not the user of this process; if false, the calls below do nothing */
+};
+
+/* `name` is a name or a number; NULL for the invoking user. */
+struct user *user_find(const char *name, GError **error);
+void user_free(struct user *user);
+DEFINE_AUTOPTR(user, user_free)
+
+/* For good, in the whole process. Safe between fork and exec. On failure errno is set. */
+bool user_become(const struct user *user);
+
+/* Until user_leave(), the calling thread reaches files with the user's rights only. */
+void user_enter(const struct user *user);
+void user_leave(const struct user *user);

@@ -1,0 +1,63 @@
+/* The process that is recorded: started and held before its exec, or attached to. No tracefs. */
+#pragma once
+
+#include "cmd/record/signals.h"
+#include "cmd/record/user.h"
+
+#include <stdint.h>
+
+struct launch {
+	char **command;
+	const struct user *user;
+	int channel_fd;		  /* inherited; named by CPFTRACE_FD and CPFTRACE_ID */
+	const char *channel_path; /* CPFTRACE_MARKER; NULL to leave it unset */
+	char **variables;	  /* more of NAME=VALUE; may be NULL */
+};
+
+struct workload {
+	pid_t pid;	    /* 0 for the whole machine */
+	char *executable;   /* the command as found on PATH; /proc/PID/exe; or NULL */
+	char **environment; /* the command's; NULL when attached */
+	int status;	    /* the command's exit status, 128+N for signal N, once it has ended */
+
+	/* Private. */
+	const struct signals *signals;
+	int control_fd, pid_fd;
+	bool child, held;
+	uint64_t interrupted_ns, give_up_ns;
+};
+
+/* The exit status for an error of workload_fork() or workload_release(): 125, 126 or 127. */
+int workload_error_status(const GError *error);
+
+/* The process runs as the user, and waits for workload_release(). */
+struct workload *workload_fork(const struct launch *launch, const struct signals *signals,
+			       GError **error);
+
+/* Pid 0 is the whole machine, which never ends. */
+struct workload *workload_attach(pid_t pid, const struct signals *signals, GError **error);
+
+/* Has the held process write MARKER_START to the channel now, as it does again before its exec. */
+bool workload_announce(struct workload *workload, GError **error);
+
+/* Returns after the exec. Does nothing when attached. */
+bool workload_release(struct workload *workload, GError **error);
+
+enum wait_result {
+	WAIT_ENDED,    /* by the process's exit, or by a signal that ends the recording */
+	WAIT_READABLE, /* `fd` */
+	WAIT_DEADLINE,
+	WAIT_SIGUSR2,
+};
+
+/*
+ * Waits, passing on to the command the signals that it did not get itself. `fd` may be -1. The
+ * deadline is on the clock of monotonic_ns(); UINT64_MAX for none.
+ */
+enum wait_result workload_wait(struct workload *workload, int fd, uint64_t deadline_ns);
+
+/* Ends a process that is still held; one that was let go is left alone. */
+void workload_free(struct workload *workload);
+DEFINE_AUTOPTR(workload, workload_free)
+
+uint64_t monotonic_ns(void);
