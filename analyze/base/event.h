@@ -8,8 +8,9 @@
 
 #define UNKNOWN_TID (-1)
 #define UNKNOWN_CPU (-1)
-#define UNKNOWN_PRIO 255 /* otherwise the kernel's: -1 deadline, 0..99 real-time, 100..139 normal  \
-			  */
+#define UNKNOWN_PRIO                                                                               \
+	255 /* otherwise the kernel's: -1 deadline, 0..99 real-time, 100..139 normal               \
+	     */
 
 enum event_kind {
 	EVENT_OTHER, /* says only that `tid` was on `cpu` */
@@ -117,9 +118,11 @@ struct event {
 			uint64_t runtime_ns;
 		} task;
 		struct {
-			name_id name; /* an end may have none */
-			uint8_t role; /* enum mark_role */
-			bool probe;   /* a uprobe hit, not a written line */
+			uint64_t frame; /* a probe's field `frame`, which tells a call from others;
+					   or 0 */
+			name_id name;	/* an end may have none */
+			uint8_t role;	/* enum mark_role */
+			bool probe;	/* a uprobe hit, not a written line */
 		} mark;
 		struct {
 			name_id name;

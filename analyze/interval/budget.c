@@ -1,0 +1,159 @@
+#include "interval/budget.h"
+
+#include "interval/backlog.h"
+
+struct budget budget_of(const struct model *model, task_id task, struct range range)
+{
+	struct budget budget = { 0 };
+	struct task_walk walk;
+
+	for (task_walk(&walk, model, task, range); task_next(&walk);)
+		budget.ns[walk.slice.state] += range_ns(walk.slice.range);
+	return budget;
+}
+
+struct waits {
+	const struct model *model;
+	struct tally holders;
+	GArray *backlog; /* NULL to sum each wait at once */
+};
+
+static void add_wait(void *context, uint16_t cpu, uint16_t tag, struct range range, uint64_t weight)
+{
+	struct waits *waits = context;
+	unsigned int slices = 0;
+	struct cpu_walk walk;
+
+	for (cpu_walk(&walk, waits->model, cpu, range); cpu_next(&walk);) {
+		if (waits->backlog && ++slices > BACKLOG_SLICES) {
+			backlog_add(waits->backlog, cpu, tag,
+				    (struct range){ walk.slice.range.start_ns, range.end_ns });
+			return;
+		}
+		tally_add(&waits->holders, waits->model->tasks[walk.slice.task]->party,
+			  weight * range_ns(walk.slice.range));
+	}
+}
+
+static void add_interval(struct account *account, struct waits *waits,
+			 const struct interval *interval)
+{
+	int last_cpu = UNKNOWN_CPU;
+	struct task_walk walk;
+
+	for (task_walk(&walk, waits->model, interval->task, interval->range); task_next(&walk);) {
+		const struct task_slice *slice = &walk.slice;
+
+		if (slice->state == STATE_RUNNING) {
+			account->migrations += last_cpu != UNKNOWN_CPU && last_cpu != slice->cpu;
+			last_cpu = slice->cpu;
+		} else if (slice->state == STATE_RUNNABLE && range_ns(slice->range)) {
+			if (!account->budget.ns[STATE_RUNNABLE])
+				account->wait_cpu = slice->cpu;
+			else if (account->wait_cpu != slice->cpu)
+				account->wait_cpu = UNKNOWN_CPU;
+			add_wait(waits, slice->cpu, 0, slice->range, 1);
+		}
+		account->budget.ns[slice->state] += range_ns(slice->range);
+	}
+}
+
+struct account account_of(const struct model *model, const struct interval *intervals, size_t count)
+{
+	g_autoptr(GArray) backlog = backlog_new();
+	struct waits waits = { .model = model, .backlog = count > 1 ? backlog : NULL };
+	struct account account = { .wait_cpu = UNKNOWN_CPU };
+
+	for (size_t i = 0; i < count; i++)
+		add_interval(&account, &waits, &intervals[i]);
+	waits.backlog = NULL;
+	backlog_sweep(backlog, add_wait, &waits);
+	account.delayed_by = tally_take(&waits.holders);
+	return account;
+}
+
+void account_clear(struct account *account)
+{
+	g_clear_pointer(&account->delayed_by, g_array_unref);
+}
+
+/* covered_ns[i] is the length of the first i ranges. */
+struct cover {
+	const struct range *ranges;
+	size_t count;
+	uint64_t *covered_ns;
+};
+
+/* How much of the ranges lies before a time. `*index` only moves forward. */
+static uint64_t covered_before(const struct cover *cover, size_t *index, uint64_t time_ns)
+{
+	size_t step = 1;
+
+	while (step) {
+		if (*index + step <= cover->count &&
+		    cover->ranges[*index + step - 1].end_ns <= time_ns) {
+			*index += step;
+			step *= 2;
+		} else {
+			step /= 2;
+		}
+	}
+	if (*index == cover->count || time_ns <= cover->ranges[*index].start_ns)
+		return cover->covered_ns[*index];
+	return cover->covered_ns[*index] + time_ns - cover->ranges[*index].start_ns;
+}
+
+/* Skips both the slices between ranges and the ranges within a slice, so idle CPUs cost nothing. */
+static struct cpu_use cpu_use_of(const struct model *model, uint32_t cpu, const struct cover *cover)
+{
+	struct cpu_use use = { .cpu = cpu };
+	struct tally tasks = { 0 };
+	uint64_t done_ns = 0;
+	size_t index = 0;
+
+	while (index < cover->count) {
+		struct range rest = { cover->ranges[index].start_ns, UINT64_MAX };
+		struct cpu_walk walk;
+
+		for (cpu_walk(&walk, model, cpu, rest); cpu_next(&walk);) {
+			uint64_t end_ns = walk.slice.range.end_ns;
+			uint64_t ns = covered_before(cover, &index, end_ns) - done_ns;
+
+			done_ns += ns;
+			if (walk.slice.task == NO_TASK)
+				use.unknown_ns += ns;
+			else
+				tally_add(&tasks, model->tasks[walk.slice.task]->party, ns);
+			if (index == cover->count || end_ns < cover->ranges[index].start_ns)
+				break;
+		}
+		if (rest.start_ns == UINT64_MAX)
+			break;
+	}
+	use.tasks = tally_take(&tasks);
+	return use;
+}
+
+static void cpu_use_clear(void *use)
+{
+	g_array_unref(((struct cpu_use *)use)->tasks);
+}
+
+GArray *cpu_uses(const struct model *model, const struct range *ranges, size_t count)
+{
+	GArray *uses = g_array_new(FALSE, FALSE, sizeof(struct cpu_use));
+	g_autofree uint64_t *covered_ns = g_new0(uint64_t, count + 1);
+	struct cover cover = { ranges, count, covered_ns };
+
+	g_array_set_clear_func(uses, cpu_use_clear);
+	for (size_t i = 0; i < count; i++)
+		covered_ns[i + 1] = covered_ns[i] + range_ns(ranges[i]);
+	for (uint32_t cpu = 0; cpu < model->cpu_count; cpu++) {
+		if (model->cpus[cpu].present) {
+			struct cpu_use use = cpu_use_of(model, cpu, &cover);
+
+			g_array_append_val(uses, use);
+		}
+	}
+	return uses;
+}

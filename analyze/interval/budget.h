@@ -1,0 +1,38 @@
+/* Where a thread's time went, and what ran on each CPU. Arithmetic on a finished model: no I/O. */
+#pragma once
+
+#include "interval/selection.h"
+#include "interval/tally.h"
+#include "sched/walk.h"
+
+/* The states add up to exactly the range. */
+struct budget {
+	uint64_t ns[STATES];
+};
+
+/* Cannot fail: time outside the task's known history is unknown. */
+struct budget budget_of(const struct model *model, task_id task, struct range range);
+
+/* The budgets of some intervals, summed, and who held the CPU while their threads waited. */
+struct account {
+	struct budget budget;
+	GArray *delayed_by;  /* struct share by party; adds up to the runnable time */
+	uint64_t migrations; /* times that a thread went on running on another CPU */
+	int wait_cpu;	     /* where all the waiting was; UNKNOWN_CPU if on several, or none */
+};
+
+struct account account_of(const struct model *model, const struct interval *intervals,
+			  size_t count);
+void account_clear(struct account *account);
+typedef struct account account;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(account, account_clear)
+
+/* The tasks and the unknown time add up to exactly the ranges. */
+struct cpu_use {
+	uint32_t cpu;
+	uint64_t unknown_ns;
+	GArray *tasks; /* struct share by party, idle included */
+};
+
+/* A struct cpu_use for each traced CPU, over ranges that do not overlap. */
+GArray *cpu_uses(const struct model *model, const struct range *ranges, size_t count);

@@ -1,0 +1,123 @@
+/* A group's order, distribution and threshold. */
+#include "interval/group.h"
+
+#include "sched/walk.h"
+
+/* A shorter excess is within the noise of one interrupt or of the checkpoints themselves. */
+#define SLOW_FLOOR_NS (50 * NS_PER_US)
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+struct group *group_new(enum group_kind kind, const char *from, const char *to)
+{
+	struct group *group = g_new0(struct group, 1);
+
+	*group = (struct group){ kind, from, to,
+				 g_array_new(FALSE, FALSE, sizeof(struct interval)) };
+	return group;
+}
+
+void group_free(void *group)
+{
+	g_array_unref(((struct group *)group)->intervals);
+	g_free(group);
+}
+
+static int by_value(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+void values_sort(GArray *values)
+{
+	g_array_sort(values, by_value);
+}
+
+uint64_t values_percentile(const GArray *sorted, uint32_t millipercent)
+{
+	uint64_t rank = ((uint64_t)sorted->len * millipercent + 99999) / 100000;
+
+	return sorted->len ? g_array_index(sorted, uint64_t, MAX(rank, 1) - 1) : 0;
+}
+
+struct distribution values_distribution(const GArray *sorted)
+{
+	return (struct distribution){ values_percentile(sorted, 0),
+				      values_percentile(sorted, 50000),
+				      values_percentile(sorted, 90000),
+				      values_percentile(sorted, 99000),
+				      values_percentile(sorted, 100000) };
+}
+
+static int by_start(const void *a, const void *b)
+{
+	const struct range *x = &((const struct interval *)a)->range;
+	const struct range *y = &((const struct interval *)b)->range;
+
+	return x->start_ns != y->start_ns ? COMPARE(x->start_ns, y->start_ns)
+					  : COMPARE(y->end_ns, x->end_ns);
+}
+
+void group_finish(struct group *group, const struct model *model, uint64_t slower_than_ns)
+{
+	g_autoptr(GArray) walls = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+
+	g_array_sort(group->intervals, by_start);
+	for (size_t i = 0; i < group->intervals->len; i++) {
+		struct interval *interval = &g_array_index(group->intervals, struct interval, i);
+		uint64_t wall_ns = range_ns(interval->range);
+
+		interval->complete = !task_touched_by_loss(model, interval->task, interval->range);
+		group->total_ns += wall_ns;
+		if (interval->complete)
+			g_array_append_val(walls, wall_ns);
+		else
+			group->incomplete++;
+	}
+	values_sort(walls);
+	group->wall = values_distribution(walls);
+	group->threshold_ns = slower_than_ns
+				      ? slower_than_ns
+				      : group->wall.p50_ns + MAX(group->wall.p50_ns, SLOW_FLOOR_NS);
+	for (size_t i = 0; i < group->intervals->len; i++)
+		group->slow += interval_is_slow(group, group_interval(group, i));
+}
+
+static int by_length(const void *a, const void *b, void *group)
+{
+	return COMPARE(range_ns(group_interval(group, *(const uint32_t *)b)->range),
+		       range_ns(group_interval(group, *(const uint32_t *)a)->range));
+}
+
+GArray *group_slowest(const struct group *group, size_t count)
+{
+	GArray *numbers = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	uint32_t total = group->intervals->len;
+	uint64_t least_ns = 0;
+
+	/* Keeps at most twice what is asked for, so that a few of many cost no full sort. */
+	count = MIN(count, total);
+	for (uint32_t i = 0; i < total && count; i++) {
+		if (range_ns(group_interval(group, i)->range) >= least_ns)
+			g_array_append_val(numbers, i);
+		if (numbers->len == 2 * count || i + 1 == total) {
+			g_array_sort_with_data(numbers, by_length, (void *)group);
+			g_array_set_size(numbers, count);
+			least_ns = range_ns(
+				group_interval(group, g_array_index(numbers, uint32_t, count - 1))
+					->range);
+		}
+	}
+	return numbers;
+}
+
+GArray *group_ranges(const struct group *group)
+{
+	GArray *ranges =
+		g_array_sized_new(FALSE, FALSE, sizeof(struct range), group->intervals->len);
+
+	for (size_t i = 0; i < group->intervals->len; i++)
+		g_array_append_vals(ranges, &group_interval(group, i)->range, 1);
+	ranges_unite(ranges);
+	return ranges;
+}

@@ -1,0 +1,228 @@
+#include "interval/pairing.h"
+
+#include "base/bounds.h"
+
+/* Written spans close by nesting and probed calls by frame, so neither can close the other. */
+enum stack {
+	POINTS,
+	SPANS,
+	CALLS,
+	STACKS
+};
+
+struct thread {
+	GArray *open[STACKS]; /* struct mark */
+	bool paired;	      /* its latest point already ends a pair */
+};
+
+struct pairing {
+	struct pairing_rule rule;
+	pair_sink *sink;
+	void *context;
+	GHashTable *threads;
+	uint64_t dropped;
+};
+
+static void thread_free(void *pointer)
+{
+	struct thread *thread = pointer;
+
+	for (int i = 0; i < STACKS; i++)
+		g_array_unref(thread->open[i]);
+	g_free(thread);
+}
+
+struct pairing *pairing_new(struct pairing_rule rule, pair_sink *sink, void *context)
+{
+	struct pairing *pairing = g_new0(struct pairing, 1);
+
+	*pairing = (struct pairing){ rule, sink, context,
+				     g_hash_table_new_full(NULL, NULL, NULL, thread_free) };
+	return pairing;
+}
+
+void pairing_free(struct pairing *pairing)
+{
+	if (!pairing)
+		return;
+	g_hash_table_unref(pairing->threads);
+	g_free(pairing);
+}
+
+static struct thread *thread_of(struct pairing *pairing, const struct mark *mark)
+{
+	void *key = GUINT_TO_POINTER(pairing->rule.across_threads ? 0 : mark->task);
+	struct thread *thread = g_hash_table_lookup(pairing->threads, key);
+
+	if (!thread) {
+		thread = g_new0(struct thread, 1);
+		for (int i = 0; i < STACKS; i++)
+			thread->open[i] = g_array_new(FALSE, FALSE, sizeof(struct mark));
+		g_hash_table_insert(pairing->threads, key, thread);
+	}
+	return thread;
+}
+
+static const struct mark *top(const GArray *open)
+{
+	return open->len ? &g_array_index(open, struct mark, open->len - 1) : NULL;
+}
+
+static void pop(GArray *open)
+{
+	g_array_set_size(open, open->len - 1);
+}
+
+static bool matches(name_id wanted, name_id name)
+{
+	return wanted == NO_NAME || wanted == name;
+}
+
+/* Whether an open mark starts, or would start, an interval that the rule asks for. */
+static bool is_wanted(const struct pairing *pairing, const struct mark *mark)
+{
+	return matches(mark->role == MARK_POINT ? pairing->rule.from : pairing->rule.span,
+		       mark->name);
+}
+
+static void pair_neighbours(struct pairing *pairing, struct thread *thread, const struct mark *mark)
+{
+	GArray *open = thread->open[POINTS];
+	const struct mark *previous = top(open);
+
+	thread->paired = previous;
+	if (previous) {
+		if (is_wanted(pairing, previous) && matches(pairing->rule.to, mark->name))
+			pairing->sink(pairing->context, previous, mark);
+		pop(open);
+	}
+	g_array_append_vals(open, mark, 1);
+}
+
+static void pair_named(struct pairing *pairing, struct thread *thread, const struct mark *mark)
+{
+	GArray *open = thread->open[POINTS];
+	bool closes = mark->name == pairing->rule.to && open->len;
+
+	if (closes) {
+		pairing->sink(pairing->context, top(open), mark);
+		pop(open);
+	}
+	if (mark->name == pairing->rule.from) {
+		/* A path that skips the end leaves starts behind: that is no fault of the trace. */
+		if (open->len == LIMIT_SPAN_DEPTH) {
+			g_array_remove_range(open, 0, LIMIT_SPAN_DEPTH / 2);
+			pairing->dropped += LIMIT_SPAN_DEPTH / 2;
+		}
+		g_array_append_vals(open, mark, 1);
+		thread->paired = closes;
+	} else if (mark->name == pairing->rule.to && !closes) {
+		pairing->dropped++;
+	}
+}
+
+static bool pair_span(struct pairing *pairing, struct thread *thread, const struct mark *mark,
+		      GError **error)
+{
+	GArray *open = thread->open[mark->frame ? CALLS : SPANS];
+	bool begins = mark->role == MARK_BEGIN;
+
+	/* Calls that an exception or longjmp left: the stack has shrunk past their frames. */
+	while (mark->frame && open->len &&
+	       (top(open)->frame < mark->frame || (begins && top(open)->frame == mark->frame))) {
+		pairing->dropped += is_wanted(pairing, top(open));
+		pop(open);
+	}
+	if (begins) {
+		if (open->len == LIMIT_SPAN_DEPTH)
+			return fail(error,
+				    "spans nest more than %d deep, which is the limit; is an end "
+				    "missing?",
+				    LIMIT_SPAN_DEPTH);
+		g_array_append_vals(open, mark, 1);
+	} else if (open->len && top(open)->frame == mark->frame &&
+		   (!mark->frame || matches(mark->name, top(open)->name))) {
+		if (is_wanted(pairing, top(open)))
+			pairing->sink(pairing->context, top(open), mark);
+		pop(open);
+	} else {
+		pairing->dropped++;
+	}
+	return true;
+}
+
+bool pairing_feed(struct pairing *pairing, const struct mark *mark, GError **error)
+{
+	const struct pairing_rule *rule = &pairing->rule;
+
+	if (mark->role != MARK_POINT)
+		return rule->from || rule->to ||
+		       pair_span(pairing, thread_of(pairing, mark), mark, error);
+	if (rule->from && rule->to)
+		pair_named(pairing, thread_of(pairing, mark), mark);
+	else if (!rule->span)
+		pair_neighbours(pairing, thread_of(pairing, mark), mark);
+	return true;
+}
+
+static uint64_t count_open(const struct pairing *pairing, const struct thread *thread)
+{
+	uint64_t count = 0;
+
+	for (int stack = 0; stack < STACKS; stack++)
+		for (size_t i = 0; i < thread->open[stack]->len; i++)
+			count += is_wanted(pairing,
+					   &g_array_index(thread->open[stack], struct mark, i));
+
+	const struct mark *latest = top(thread->open[POINTS]);
+
+	return count - (latest && thread->paired && is_wanted(pairing, latest));
+}
+
+void pairing_forget(struct pairing *pairing, task_id id)
+{
+	const struct thread *thread = g_hash_table_lookup(pairing->threads, GUINT_TO_POINTER(id));
+
+	if (thread)
+		pairing->dropped += count_open(pairing, thread);
+	g_hash_table_remove(pairing->threads, GUINT_TO_POINTER(id));
+}
+
+const struct mark *pairing_oldest_open(const struct pairing *pairing, uint64_t since_ns)
+{
+	const struct mark *oldest = NULL;
+	GHashTableIter iter;
+	void *value;
+
+	for (g_hash_table_iter_init(&iter, pairing->threads);
+	     g_hash_table_iter_next(&iter, NULL, &value);) {
+		const struct thread *thread = value;
+
+		for (int stack = 0; stack < STACKS; stack++) {
+			const GArray *open = thread->open[stack];
+
+			/* A start with a later one above it has most likely been given up. */
+			for (size_t i = stack == POINTS && open->len ? open->len - 1 : 0;
+			     i < open->len; i++) {
+				const struct mark *mark = &g_array_index(open, struct mark, i);
+
+				if (mark->time_ns >= since_ns && is_wanted(pairing, mark) &&
+				    (!oldest || mark->time_ns < oldest->time_ns))
+					oldest = mark;
+			}
+		}
+	}
+	return oldest;
+}
+
+uint64_t pairing_unpaired(const struct pairing *pairing)
+{
+	uint64_t count = pairing->dropped;
+	GHashTableIter iter;
+	void *thread;
+
+	for (g_hash_table_iter_init(&iter, pairing->threads);
+	     g_hash_table_iter_next(&iter, NULL, &thread);)
+		count += count_open(pairing, thread);
+	return count;
+}

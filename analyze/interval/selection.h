@@ -1,0 +1,102 @@
+/* The intervals that a question is about, in groups. */
+#pragma once
+
+#include "sched/model.h"
+
+#define ANY_INTERVAL (-1)
+#define WORST_INTERVAL (-2)
+
+struct selector {
+	const char *from, *to, *span; /* NULL if not given */
+	struct range time;
+	int32_t tid;		 /* UNKNOWN_TID for any */
+	int64_t interval;	 /* a number in the first group, ANY_INTERVAL or WORST_INTERVAL */
+	uint64_t slower_than_ns; /* 0 chooses a threshold for each group */
+};
+
+#define SELECT_ALL                                                                                 \
+	((struct selector){ .time = ALL_TIME, .tid = UNKNOWN_TID, .interval = ANY_INTERVAL })
+
+struct interval {
+	struct range range;
+	task_id task;	 /* whose budget it is; NO_TASK across threads, or for a bare window */
+	task_id starter; /* who passed the first checkpoint; otherwise the same */
+	bool complete;	 /* no loss touches it */
+};
+
+enum group_kind {
+	GROUP_PAIR,
+	GROUP_SPAN,   /* `from` and `to` are both its name */
+	GROUP_LIFE,   /* no checkpoints: the recorded command, from "start" to "exit" */
+	GROUP_WINDOW, /* no checkpoints: the selected time, from "start" to "end" */
+};
+
+/* By nearest rank. All zero for no values. */
+struct distribution {
+	uint64_t min_ns, p50_ns, p90_ns, p99_ns, max_ns;
+};
+
+struct group {
+	enum group_kind kind;
+	const char *from, *to; /* raw; they live as long as the model */
+	GArray *intervals;     /* struct interval, in order of start; the index is its number */
+	uint32_t incomplete;
+	uint64_t total_ns;	  /* of all intervals */
+	struct distribution wall; /* of the complete ones */
+	uint64_t threshold_ns;	  /* a complete interval that is longer is slow */
+	uint32_t slow;
+};
+
+struct selection {
+	struct range window; /* the whole trace, or its part in the selector's time */
+	GPtrArray *groups;   /* the first is the headline; empty if no interval fits the selector */
+	int64_t focus;	     /* the chosen interval of the first group, or ANY_INTERVAL */
+	task_id task;	     /* the thread that the selector's tid names, or NO_TASK */
+	uint64_t unpaired;
+
+	/*
+	 * The time that summaries cover, as united struct range: the chosen interval, or else the
+	 * first group's, or else the window.
+	 */
+	GArray *ranges;
+};
+
+/* With no names in the selector, those that the recording was made for apply. */
+struct selection *selection_new(const struct model *model, const struct selector *selector,
+				GArray *warnings, GError **error);
+void selection_free(struct selection *selection);
+DEFINE_AUTOPTR(selection, selection_free)
+
+/* NULL if there is no such group. */
+static inline const struct group *selection_group(const struct selection *selection, size_t index)
+{
+	return index < selection->groups->len ? g_ptr_array_index(selection->groups, index) : NULL;
+}
+
+static inline const struct interval *group_interval(const struct group *group, size_t index)
+{
+	return &g_array_index(group->intervals, struct interval, index);
+}
+
+static inline bool group_has_checkpoints(const struct group *group)
+{
+	return group->kind == GROUP_PAIR || group->kind == GROUP_SPAN;
+}
+
+static inline bool interval_is_slow(const struct group *group, const struct interval *interval)
+{
+	return interval->complete && range_ns(interval->range) > group->threshold_ns;
+}
+
+/* The numbers (uint32_t) of the `count` longest intervals, longest first. */
+GArray *group_slowest(const struct group *group, size_t count);
+
+/* The time that its intervals cover, as united struct range. */
+GArray *group_ranges(const struct group *group);
+
+void values_sort(GArray *values); /* of uint64_t */
+
+/* Of sorted uint64_t, by nearest rank; 0 for none. The rank is in thousandths of a percent. */
+uint64_t values_percentile(const GArray *sorted, uint32_t millipercent);
+
+struct distribution values_distribution(const GArray *sorted);

@@ -1,0 +1,114 @@
+/* Turns what the tracker counted into warnings, each with its remedy. */
+#include "base/warnings.h"
+#include "sched/tracker.h"
+
+#include <inttypes.h>
+
+static bool is_during_loss(const struct model *model, const struct chain_break *place)
+{
+	const GArray *losses = model->cpus[place->cpu].blind;
+	size_t index = ranges_find(losses, place->time_ns ? place->time_ns - 1 : 0);
+
+	return index < losses->len &&
+	       g_array_index(losses, struct range, index).start_ns <= place->time_ns;
+}
+
+static void report_breaks(const struct builder *builder)
+{
+	uint64_t breaks = 0, hotplugs = 0;
+
+	for (size_t i = 0; i < builder->breaks->len; i++) {
+		const struct chain_break *place =
+			&g_array_index(builder->breaks, struct chain_break, i);
+
+		if (!is_during_loss(builder->model, place)) {
+			breaks++;
+			hotplugs += place->hotplug;
+		}
+	}
+	warnings_add(builder->facts->warnings, "chain_breaks", breaks,
+		     "the chain of switches breaks in %" PRIu64
+		     " place%s with no loss flagged, and the "
+		     "time around each is unknown. A pid filter or CPU hotplug does that, and some "
+		     "kernels drop a few switches; record all tasks, as 'cpftrace record' does",
+		     breaks, plural(breaks));
+	warnings_add(builder->facts->warnings, "hotplug", hotplugs,
+		     "a CPU went offline or came online %" PRIu64
+		     " time%s, and does not record its "
+		     "switches meanwhile; keep the CPUs online while recording",
+		     hotplugs, plural(hotplugs));
+}
+
+static void report_losses(const struct builder *builder)
+{
+	uint64_t places = builder->counts.losses, events = builder->facts->lost_events;
+	g_autofree char *what = events ? g_strdup_printf("%" PRIu64 " events were lost", events)
+				       : g_strdup("events are missing");
+
+	warnings_add(builder->facts->warnings, "lost_events", events ? events : places,
+		     "%s in %" PRIu64
+		     " place%s; that time is unknown, and intervals that it touches "
+		     "are incomplete. Record again with a larger buffer (-b) or fewer events "
+		     "(--minimal)",
+		     what, places, plural(places));
+}
+
+static void report_wakeups(const struct builder *builder)
+{
+	const struct model *model = builder->model;
+	GArray *warnings = builder->facts->warnings;
+	bool wakes = model_has(model, EVENT_WAKING) || model_has(model, EVENT_WAKEUP);
+	uint64_t unwoken = builder->counts.unwoken, unsure = builder->counts.unsure_wakers;
+
+	warnings_add(warnings, "no_wakeups", wakes ? 0 : unwoken,
+		     "the trace has no wake-up events, so in %" PRIu64
+		     " sleep%s the wait for a CPU is "
+		     "hidden, and who ended it is unknown; also record sched:sched_waking and "
+		     "sched:sched_wakeup",
+		     unwoken, plural(unwoken));
+	warnings_add(warnings, "missing_wakeups", wakes ? unwoken : 0,
+		     "%" PRIu64
+		     " sleep%s ended with no wake-up in the trace, so the wait for a CPU is "
+		     "hidden there; record wake-ups on all CPUs, with no filter",
+		     unwoken, plural(unwoken));
+	warnings_add(warnings, "unsure_wakers", model->timer_irqs ? 0 : unsure,
+		     "for %" PRIu64
+		     " wake-up%s the capture does not say whether a task or an interrupt "
+		     "made it, so those waits are not followed; use a trace.dat, or text with the "
+		     "flags column",
+		     unsure, plural(unsure));
+}
+
+void anomalies_report(const struct builder *builder)
+{
+	const struct {
+		const char *code;
+		uint64_t count;
+		const char *noun, *rest;
+	} simple[] = {
+		{ "clock_skew", builder->counts.skews, "task",
+		  "started on one CPU before leaving another, by up to 1 ms, and the earlier time "
+		  "was "
+		  "taken for both; record with the mono clock" },
+		{ "unseen_migrations", builder->counts.unseen_migrations, "wait",
+		  "ended on another CPU with no migration in the trace, and stay charged to the "
+		  "first "
+		  "CPU; also record sched:sched_migrate_task" },
+		{ "unknown_states", builder->counts.unknown_states, "switch-out",
+		  "had a state that cannot be decoded, so the time until the task's next event is "
+		  "unknown; use the trace.dat, or 'trace-cmd report -N'" },
+		{ "reused_tids", builder->counts.reused_tids, "tid",
+		  "went to a new task; each life is listed apart, and --time picks one for --tid" },
+		{ "thread_exec", builder->counts.thread_execs, "secondary thread",
+		  "called exec and took the process's tid; it stays one task, and --tid takes "
+		  "either" },
+	};
+
+	report_losses(builder);
+	report_breaks(builder);
+	report_wakeups(builder);
+	for (size_t i = 0; i < G_N_ELEMENTS(simple); i++)
+		warnings_add(builder->facts->warnings, simple[i].code, simple[i].count,
+			     "%" PRIu64 " %s%s %s", simple[i].count, simple[i].noun,
+			     plural(simple[i].count), simple[i].rest);
+}

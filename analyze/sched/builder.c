@@ -1,0 +1,341 @@
+/*
+ * Hands each event to its part of the tracker. An event that contradicts what is known waits for
+ * the next few milliseconds, because two harmless things look like a missing switch until then: an
+ * exec from a secondary thread, and two CPUs whose clocks disagree.
+ */
+#include "base/bounds.h"
+#include "sched/tracker.h"
+
+#define LOOKAHEAD_NS (20 * NS_PER_MS)
+#define LOOKAHEAD_EVENTS 131072
+#define SKEW_NS NS_PER_MS
+#define SKEW_EVENTS 256
+#define EVENT_TAKEN EVENT_KINDS
+
+static void on_mark(struct builder *builder, const struct event *event)
+{
+	const struct live_task *task = builder->cpus[event->cpu].holder;
+	struct model *model = builder->model;
+
+	if (!task || task->id == IDLE_TASK || event->tid == UNKNOWN_TID)
+		return;
+	if (event->mark.role != MARK_START) {
+		struct mark mark = { event->time_ns,   event->mark.frame, task->id,
+				     event->mark.name, event->cpu,	  event->mark.role,
+				     event->mark.probe };
+
+		g_array_append_val(model->marks, mark);
+	} else if (model->root == NO_TASK) {
+		model->root = builder->heir = task->id;
+		model->life.start_ns = event->time_ns;
+	}
+}
+
+static void on_activity(struct builder *builder, const struct event *event)
+{
+	struct live_task *task = builder->cpus[event->cpu].holder;
+
+	if (!task)
+		return;
+	if (event->kind == EVENT_FAULT)
+		steps_add(&task->task.faults, event->time_ns, 0);
+	else
+		steps_add(&task->task.work, event->time_ns,
+			  event->kind == EVENT_WORK_START ? event->work.function : NO_NAME);
+}
+
+static void (*const handlers[EVENT_KINDS])(struct builder *, const struct event *) = {
+	[EVENT_LOST] = on_lost,		  [EVENT_SWITCH] = on_switch,
+	[EVENT_WAKING] = on_wake,	  [EVENT_WAKEUP] = on_wake,
+	[EVENT_WAKEUP_NEW] = on_wake,	  [EVENT_MIGRATE] = on_migrate,
+	[EVENT_FORK] = on_fork,		  [EVENT_EXEC] = on_exec,
+	[EVENT_EXIT] = on_named,	  [EVENT_RENAME] = on_named,
+	[EVENT_MARK] = on_mark,		  [EVENT_IRQ_ENTER] = on_irq_enter,
+	[EVENT_IRQ_EXIT] = on_irq_exit,	  [EVENT_FAULT] = on_activity,
+	[EVENT_WORK_START] = on_activity, [EVENT_WORK_END] = on_activity,
+};
+
+static void tell_listeners(const struct builder *builder, const struct event *event, task_id task)
+{
+	for (size_t i = 0; i < builder->listeners->len; i++) {
+		const struct listener *it = &g_array_index(builder->listeners, struct listener, i);
+
+		if (it->kinds & EVENT_BIT(event->kind))
+			it->hear(it->context, event, task);
+	}
+}
+
+static inline bool names_holder(const struct event *event)
+{
+	return event->kind != EVENT_LOST && event_holder(event) >= 0;
+}
+
+static inline void apply(struct builder *builder, const struct event *event)
+{
+	struct live_cpu *live = &builder->cpus[event->cpu];
+	const struct live_task *holder = NULL;
+
+	if (G_LIKELY(names_holder(event))) {
+		if (G_UNLIKELY(event_holder(event) != live->tid))
+			holder_found(builder, event);
+		live->vouched_ns = event->time_ns;
+		holder = live->holder;
+	}
+	builder->model->seen |= EVENT_BIT(event->kind);
+	if (handlers[event->kind])
+		handlers[event->kind](builder, event);
+	if (G_UNLIKELY(builder->heard & EVENT_BIT(event->kind)))
+		tell_listeners(builder, event, holder ? holder->id : NO_TASK);
+}
+
+static inline bool has_wrong_holder(const struct builder *builder, const struct event *event)
+{
+	return event_holder(event) != builder->cpus[event->cpu].tid && names_holder(event) &&
+	       builder->cpus[event->cpu].holder;
+}
+
+/* For a switch to a task that is still running on another CPU, that CPU. */
+static inline int rival_cpu(const struct builder *builder, const struct event *event)
+{
+	const struct live_task *next =
+		event->kind == EVENT_SWITCH ? task_lookup(builder, event->sw.next_tid) : NULL;
+
+	if (!next || state_now(next).state != STATE_RUNNING ||
+	    state_now(next).cpu_plus_1 == event->cpu + 1)
+		return UNKNOWN_CPU;
+	return state_now(next).cpu_plus_1 - 1;
+}
+
+static inline bool is_thread_exec(const struct event *event)
+{
+	return event->kind == EVENT_EXEC && event->exec.tid != event->exec.old_tid;
+}
+
+static inline bool contradicts(const struct builder *builder, const struct event *event)
+{
+	return has_wrong_holder(builder, event) || rival_cpu(builder, event) != UNKNOWN_CPU ||
+	       is_thread_exec(event);
+}
+
+static struct event *held_at(const struct builder *builder, size_t index)
+{
+	return &g_array_index(builder->held, struct event, index);
+}
+
+static void explain_by_exec(struct builder *builder, const struct event *event)
+{
+	int32_t known = builder->cpus[event->cpu].tid, found = event_holder(event);
+
+	for (const GList *link = builder->held_execs.head; link; link = link->next) {
+		const struct event *exec = link->data;
+
+		if (exec->time_ns - event->time_ns > LOOKAHEAD_NS)
+			return;
+		if ((exec->exec.old_tid == known && exec->exec.tid == found) ||
+		    (exec->exec.old_tid == found && exec->exec.tid == known)) {
+			identity_swap_tids(builder, exec, event->time_ns);
+			return;
+		}
+	}
+}
+
+/* If the rival CPU gives the task up a moment later, by its own clock, takes that first. */
+static void explain_by_skew(struct builder *builder, const struct event *event, int cpu)
+{
+	size_t end = MIN(builder->held->len, builder->held_from + SKEW_EVENTS), last;
+
+	for (last = builder->held_from; last < end; last++) {
+		const struct event *later = held_at(builder, last);
+
+		if (later->cpu != cpu || later->kind == EVENT_TAKEN)
+			continue;
+		if (later->time_ns - event->time_ns > SKEW_NS || later->kind == EVENT_LOST ||
+		    is_thread_exec(later) || event_holder(later) != event->sw.next_tid)
+			return;
+		if (later->kind == EVENT_SWITCH)
+			break;
+	}
+	if (last == end)
+		return;
+	builder->counts.skews += held_at(builder, last)->time_ns != event->time_ns;
+	for (size_t i = builder->held_from; i <= last; i++) {
+		struct event *later = held_at(builder, i);
+
+		if (later->cpu == cpu && later->kind != EVENT_TAKEN) {
+			later->time_ns = event->time_ns;
+			apply(builder, later);
+			later->kind = EVENT_TAKEN;
+		}
+	}
+}
+
+static void explain(struct builder *builder, const struct event *event)
+{
+	if (is_thread_exec(event)) {
+		g_free(g_queue_pop_head(&builder->held_execs));
+		identity_swap_tids(builder, event, event->time_ns);
+	} else if (has_wrong_holder(builder, event)) {
+		explain_by_exec(builder, event);
+	}
+	if (rival_cpu(builder, event) != UNKNOWN_CPU)
+		explain_by_skew(builder, event, rival_cpu(builder, event));
+}
+
+static void release_held(struct builder *builder, bool all)
+{
+	GArray *held = builder->held;
+
+	for (; builder->held_from < held->len; builder->held_from++) {
+		const struct event *event = held_at(builder, builder->held_from);
+
+		if (event->kind == EVENT_TAKEN)
+			continue;
+		if (contradicts(builder, event)) {
+			if (!all &&
+			    builder->model->window.end_ns - event->time_ns <= LOOKAHEAD_NS &&
+			    held->len - builder->held_from < LOOKAHEAD_EVENTS)
+				break;
+			explain(builder, event);
+		}
+		apply(builder, event);
+	}
+	if (builder->held_from >= held->len - builder->held_from) {
+		g_array_remove_range(held, 0, builder->held_from);
+		builder->held_from = 0;
+	}
+}
+
+static void hold_back(struct builder *builder, const struct event *events, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (G_UNLIKELY(events[i].cpu >= builder->model->cpu_count))
+			cpus_extend(builder, events[i].cpu);
+		if (G_UNLIKELY(is_thread_exec(&events[i])))
+			g_queue_push_tail(&builder->held_execs,
+					  g_memdup2(&events[i], sizeof(*events)));
+	}
+	g_array_append_vals(builder->held, events, count);
+	release_held(builder, false);
+}
+
+static bool check_limits(const struct builder *builder, GError **error)
+{
+	if (builder->over_limit)
+		return fail(error, "the trace has more than %d tasks, which is the limit",
+			    LIMIT_TASKS);
+	if (names_overflowed(builder->facts->names))
+		return fail(error, "the trace has more than %d different names, which is the limit",
+			    LIMIT_NAMES);
+	return true;
+}
+
+bool builder_feed(void *context, const struct event *events, size_t count, GError **error)
+{
+	struct builder *builder = context;
+	struct model *model = builder->model;
+	size_t done = 0;
+
+	if (!count)
+		return true;
+	if (!model->seen && !builder->held->len)
+		model->window.start_ns = events[0].time_ns;
+	model->window.end_ns = events[count - 1].time_ns;
+	for (; done < count && !builder->held->len; done++) {
+		if (G_UNLIKELY(events[done].cpu >= model->cpu_count))
+			cpus_extend(builder, events[done].cpu);
+		if (G_UNLIKELY(contradicts(builder, &events[done])))
+			break;
+		apply(builder, &events[done]);
+	}
+	if (done < count)
+		hold_back(builder, events + done, count - done);
+	return check_limits(builder, error);
+}
+
+static void finish_cpu(struct builder *builder, uint32_t number)
+{
+	struct model *model = builder->model;
+	struct cpu *cpu = &model->cpus[number];
+	struct cpu_walk walk;
+
+	irq_abandon(builder, number);
+	steps_add(&cpu->holders, model->window.end_ns, NO_TASK);
+	for (cpu_walk(&walk, model, number, model->window); cpu_next(&walk);)
+		if (walk.slice.task == NO_TASK && range_ns(walk.slice.range))
+			g_array_append_val(cpu->gaps, walk.slice.range);
+	ranges_unite(cpu->gaps);
+	ranges_unite(cpu->blind);
+	ranges_unite(cpu->losses);
+}
+
+struct model *builder_finish(struct builder *builder, GError **error)
+{
+	struct model *model = builder->model;
+	const GArray *traced = builder->facts->cpus;
+
+	release_held(builder, true);
+	for (size_t i = 0; i < traced->len; i++) {
+		cpus_extend(builder, g_array_index(traced, uint32_t, i));
+		model->cpus[g_array_index(traced, uint32_t, i)].present = true;
+	}
+	for (uint32_t cpu = 0; cpu < model->cpu_count; cpu++)
+		finish_cpu(builder, cpu);
+	ranges_unite(model->blind);
+	for (task_id id = IDLE_TASK + 1; id < model->task_count; id++)
+		if (steps_last(&model->tasks[id]->states))
+			steps_add(&model->tasks[id]->states, model->window.end_ns, 0);
+	if (builder->heir != NO_TASK) {
+		uint64_t died_ns = model->tasks[builder->heir]->died_ns;
+
+		model->life.end_ns = died_ns ? died_ns : model->window.end_ns;
+	}
+	identity_finish(builder);
+	anomalies_report(builder);
+	return check_limits(builder, error) ? g_steal_pointer(&builder->model) : NULL;
+}
+
+struct builder *builder_new(struct facts *facts)
+{
+	struct builder *builder = g_new0(struct builder, 1);
+	struct model *model = g_new0(struct model, 1);
+
+	model->facts = facts;
+	model->irqs = g_array_new(FALSE, TRUE, sizeof(struct irq));
+	model->marks = g_array_new(FALSE, FALSE, sizeof(struct mark));
+	model->blind = g_array_new(FALSE, FALSE, sizeof(struct range));
+	g_array_set_size(model->irqs, 1);
+
+	builder->model = model;
+	builder->facts = facts;
+	builder->by_tid = g_new0(task_id, TID_TABLE_SIZE);
+	builder->by_odd_tid = g_hash_table_new(NULL, NULL);
+	builder->irq_ids = g_hash_table_new(NULL, NULL);
+	builder->listeners = g_array_new(FALSE, FALSE, sizeof(struct listener));
+	builder->held = g_array_new(FALSE, FALSE, sizeof(struct event));
+	builder->breaks = g_array_new(FALSE, FALSE, sizeof(struct chain_break));
+	task_add(builder, UNKNOWN_TID); /* NO_TASK */
+	task_add(builder, 0);		/* IDLE_TASK */
+	return builder;
+}
+
+void builder_free(struct builder *builder)
+{
+	if (!builder)
+		return;
+	model_free(builder->model);
+	g_free(builder->cpus);
+	g_free(builder->by_tid);
+	g_hash_table_unref(builder->by_odd_tid);
+	g_hash_table_unref(builder->irq_ids);
+	g_array_unref(builder->listeners);
+	g_array_unref(builder->held);
+	g_queue_clear_full(&builder->held_execs, g_free);
+	g_array_unref(builder->breaks);
+	g_free(builder);
+}
+
+void builder_listen(struct builder *builder, struct listener listener)
+{
+	g_array_append_val(builder->listeners, listener);
+	builder->heard |= listener.kinds;
+}

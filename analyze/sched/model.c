@@ -1,0 +1,140 @@
+#include "sched/model.h"
+
+#include <string.h>
+
+static void task_free(struct task *task)
+{
+	steps_clear(&task->states);
+	steps_clear(&task->names);
+	steps_clear(&task->wakers);
+	steps_clear(&task->work);
+	steps_clear(&task->faults);
+	g_free(task);
+}
+
+static void cpu_clear(struct cpu *cpu)
+{
+	steps_clear(&cpu->holders);
+	steps_clear(&cpu->irqs);
+	g_array_unref(cpu->gaps);
+	g_array_unref(cpu->blind);
+	g_array_unref(cpu->losses);
+}
+
+void model_free(struct model *model)
+{
+	if (!model)
+		return;
+	for (uint32_t i = 0; i < model->task_count; i++)
+		task_free(model->tasks[i]);
+	for (uint32_t i = 0; i < model->cpu_count; i++)
+		cpu_clear(&model->cpus[i]);
+	g_free(model->tasks);
+	g_free(model->cpus);
+	g_array_unref(model->irqs);
+	g_array_unref(model->marks);
+	g_array_unref(model->blind);
+	g_free(model);
+}
+
+bool irq_is_timer(const struct model *model, irq_id irq)
+{
+	/* local_timer, arch_timer, riscv-timer, TIMER, HRTIMER, ...; and those that do not say so.
+	 */
+	static const char *const others[] = { "twd", "hpet", "mct_tick", NULL };
+	const char *name = model_text(model, model_irq(model, irq)->name);
+
+	return strcasestr(name, "timer") || g_strv_contains(others, name);
+}
+
+const char *task_comm(const struct model *model, task_id task, uint64_t time_ns)
+{
+	const struct steps *names = &model->tasks[task]->names;
+
+	if (task == IDLE_TASK)
+		return "idle";
+	if (!names->count)
+		return "<unknown>";
+
+	name_id name = steps_value(names, time_ns);
+
+	return model_text(model, name ? name : names->at[0].value);
+}
+
+int32_t task_tid(const struct model *model, task_id task, uint64_t time_ns)
+{
+	const struct task *it = model->tasks[task];
+
+	return time_ns < it->retagged_ns ? it->early_tid : it->tid;
+}
+
+name_id task_work(const struct model *model, task_id task, uint64_t time_ns)
+{
+	return steps_value(&model->tasks[task]->work, time_ns);
+}
+
+uint32_t task_faults(const struct model *model, task_id task, struct range range)
+{
+	const struct steps *faults = &model->tasks[task]->faults;
+	uint32_t before = steps_before(faults, range.start_ns);
+
+	return steps_before(faults, range.end_ns) - before;
+}
+
+task_id model_find_task(const struct model *model, int32_t tid, struct range range)
+{
+	for (task_id id = IDLE_TASK + 1; id < model->task_count; id++) {
+		const struct task *task = model->tasks[id];
+		bool has_tid = task->tid == tid || (task->retagged_ns && task->early_tid == tid);
+
+		if (has_tid && (!task->died_ns || task->died_ns > range.start_ns))
+			return id;
+	}
+	return NO_TASK;
+}
+
+/* What tasks of one party have in common, or 0 if it is not known. */
+static uint32_t party_key(const struct task *task, enum group_by unit)
+{
+	return unit == BY_PROCESS ? (uint32_t)task->tgid : task->cgroup;
+}
+
+uint32_t model_group_by(struct model *model, enum group_by unit)
+{
+	g_autoptr(GHashTable) parties = g_hash_table_new(NULL, NULL);
+	uint32_t apart = 0;
+
+	model->group_by = unit;
+	if (unit == BY_THREAD)
+		return 0;
+
+	/* Leaders go first, since a process bears its leader's name. */
+	for (int leaders = 1; leaders >= 0; leaders--) {
+		for (task_id id = IDLE_TASK + 1; id < model->task_count; id++) {
+			struct task *task = model->tasks[id];
+			void *key = GUINT_TO_POINTER(party_key(task, unit));
+
+			if ((task->tid == task->tgid) != leaders)
+				continue;
+			if (!key) {
+				apart++;
+				continue;
+			}
+			if (!g_hash_table_contains(parties, key))
+				g_hash_table_insert(parties, key, GUINT_TO_POINTER(id));
+			task->party = GPOINTER_TO_UINT(g_hash_table_lookup(parties, key));
+		}
+	}
+	return apart;
+}
+
+struct party party_of(const struct model *model, task_id party, uint64_t time_ns)
+{
+	const struct task *task = model->tasks[party];
+
+	if (model->group_by == BY_CGROUP && task->cgroup)
+		return (struct party){ model_text(model, task->cgroup), UNKNOWN_TID };
+	if (model->group_by == BY_PROCESS && task->tgid)
+		return (struct party){ task_comm(model, party, time_ns), task->tgid };
+	return (struct party){ task_comm(model, party, time_ns), task_tid(model, party, time_ns) };
+}

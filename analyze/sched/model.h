@@ -1,0 +1,129 @@
+/*
+ * Who ran where and when: the tasks and CPUs of a trace, with their timelines. sched/builder.h
+ * makes one from events, and sched/walk.h reads the timelines. One thread asks at a time.
+ */
+#pragma once
+
+#include "base/event.h"
+#include "base/facts.h"
+#include "sched/steps.h"
+
+/* One life of one thread. A reused tid is a new task; idle is one task on all CPUs. */
+typedef uint32_t task_id;
+#define NO_TASK 0 /* not known */
+#define IDLE_TASK 1
+
+typedef uint32_t irq_id;
+#define NO_IRQ 0
+
+struct task {
+	int32_t tid;	   /* the last that it had; task_tid() gives it for a time */
+	int32_t tgid;	   /* 0 if not known */
+	int32_t early_tid; /* before retagged_ns, when it called exec as a secondary thread */
+	uint64_t retagged_ns;
+	task_id parent;	    /* NO_TASK if it is older than the trace */
+	task_id party;	    /* what it is summed under: itself, unless model_group_by() */
+	name_id cgroup;	    /* NO_NAME if not known */
+	bool kernel_thread; /* known to be one; a capture by another tool seldom tells */
+	bool traced;	    /* the recorded command or attached process, or descended from it */
+	uint64_t died_ns;   /* its last switch-out; 0 if the trace has none */
+
+	struct steps states, names, wakers, work, faults;
+};
+
+struct cpu {
+	bool present; /* traced, though it may have no records */
+	struct steps holders, irqs;
+
+	/* United struct range. Gaps are all its unknown time; blind is the part due to losses. */
+	GArray *gaps, *blind;
+	GArray *losses; /* also those of buffers without switches, which may have held marks */
+};
+
+struct irq {
+	name_id name;
+	enum irq_class class;
+	int32_t number; /* -1 if there is none */
+};
+
+struct mark {
+	uint64_t time_ns;
+	uint64_t frame; /* as in struct event */
+	task_id task;
+	name_id name;
+	uint16_t cpu;
+	uint8_t role; /* MARK_POINT, MARK_BEGIN or MARK_END */
+	bool probe;
+};
+
+enum group_by {
+	BY_THREAD,
+	BY_PROCESS,
+	BY_CGROUP
+};
+
+struct model {
+	const struct facts *facts; /* outlives the model */
+	struct range window;	   /* from the first record to the last */
+
+	struct task **tasks; /* by task_id, in order of appearance; [NO_TASK] is a blank */
+	uint32_t task_count;
+	struct cpu *cpus; /* by number; skip those that are not present */
+	uint32_t cpu_count;
+	GArray *irqs;  /* struct irq by irq_id; [NO_IRQ] is a blank */
+	GArray *marks; /* struct mark, in time order */
+	GArray *blind; /* united struct range: when any CPU lost switches */
+	bool has_losses;
+
+	task_id root;	   /* the recorded command or attached process; NO_TASK if none */
+	struct range life; /* of a recorded command; empty otherwise */
+
+	uint32_t seen;	 /* EVENT_BIT of each kind that occurs */
+	bool timer_irqs; /* the timer's interrupts are recorded, and so presumably all */
+	enum group_by group_by;
+};
+
+void model_free(struct model *model);
+DEFINE_AUTOPTR(model, model_free)
+
+static inline bool model_has(const struct model *model, enum event_kind kind)
+{
+	return model->seen & EVENT_BIT(kind);
+}
+
+static inline const char *model_text(const struct model *model, name_id name)
+{
+	return names_text(model->facts->names, name);
+}
+
+static inline const struct irq *model_irq(const struct model *model, irq_id irq)
+{
+	return &g_array_index(model->irqs, struct irq, irq);
+}
+
+/* Whether a handler, hard or soft, is one that expires timers. */
+bool irq_is_timer(const struct model *model, irq_id irq);
+
+/* The raw name as of a time: "idle" for idle, "<unknown>" if nothing names it. */
+const char *task_comm(const struct model *model, task_id task, uint64_t time_ns);
+
+int32_t task_tid(const struct model *model, task_id task, uint64_t time_ns);
+
+/* The work function that a kworker was in at a time, or NO_NAME. */
+name_id task_work(const struct model *model, task_id task, uint64_t time_ns);
+
+uint32_t task_faults(const struct model *model, task_id task, struct range range);
+
+/* The first task with this tid that was not dead before the range; NO_TASK if none. */
+task_id model_find_task(const struct model *model, int32_t tid, struct range range);
+
+/* Sets each task's party. Tasks whose process or cgroup is not known stay apart; counts them. */
+uint32_t model_group_by(struct model *model, enum group_by unit);
+
+/* How a party is listed: a thread, a process by its leader, or a cgroup by its path. */
+struct party {
+	const char *name; /* raw */
+	int32_t tid;	  /* UNKNOWN_TID for a cgroup */
+};
+
+struct party party_of(const struct model *model, task_id party, uint64_t time_ns);

@@ -1,0 +1,327 @@
+/* Who holds each CPU, and what state each task is in. */
+#include "sched/tracker.h"
+
+static GArray *ranges_new(void)
+{
+	return g_array_new(FALSE, FALSE, sizeof(struct range));
+}
+
+void cpus_extend(struct builder *builder, uint32_t cpu)
+{
+	struct model *model = builder->model;
+
+	if (cpu < model->cpu_count)
+		return;
+	model->cpus = g_renew(struct cpu, model->cpus, cpu + 1);
+	builder->cpus = g_renew(struct live_cpu, builder->cpus, cpu + 1);
+	for (; model->cpu_count <= cpu; model->cpu_count++) {
+		model->cpus[model->cpu_count] = (struct cpu){ .gaps = ranges_new(),
+							      .blind = ranges_new(),
+							      .losses = ranges_new() };
+		builder->cpus[model->cpu_count] = (struct live_cpu){ .tid = NO_TID };
+	}
+}
+
+static inline union state_value state_of(const struct live_task *task, enum state state, int cpu)
+{
+	bool prio_known = task->prio >= -1 && task->prio < UNKNOWN_PRIO - 2;
+
+	return (union state_value){ .state = state,
+				    .cpu_plus_1 = cpu + 1,
+				    .prio_plus_2 = prio_known ? task->prio + 2 : 0 };
+}
+
+static inline void enter_state(struct live_task *task, uint64_t time_ns, union state_value value)
+{
+	if (task->id != IDLE_TASK)
+		steps_add(&task->task.states, time_ns, value.bits);
+}
+
+static void revise_state(struct live_task *task, union state_value value)
+{
+	steps_replace_last(&task->task.states, value.bits);
+}
+
+static inline bool is_asleep(union state_value value)
+{
+	return value.state == STATE_SLEEPING || value.state == STATE_BLOCKED;
+}
+
+static inline void hold(struct builder *builder, uint32_t cpu, struct live_task *task,
+			uint64_t since_ns)
+{
+	builder->cpus[cpu].holder = task;
+	builder->cpus[cpu].tid = task->record_tid;
+	task->placed = true;
+	task->waking = false;
+	steps_add(&builder->model->cpus[cpu].holders, since_ns, task->id);
+	enter_state(task, since_ns, state_of(task, STATE_RUNNING, cpu));
+}
+
+/* From a time on, neither the CPU nor its holder is known. */
+static void lose_holder(struct builder *builder, uint32_t cpu, uint64_t since_ns)
+{
+	struct live_cpu *live = &builder->cpus[cpu];
+
+	if (live->holder)
+		enter_state(live->holder, since_ns, state_of(live->holder, STATE_UNKNOWN, cpu));
+	steps_add(&builder->model->cpus[cpu].holders, since_ns, NO_TASK);
+	irq_abandon(builder, cpu);
+	live->holder = NULL;
+	live->tid = NO_TID;
+}
+
+static bool serves_hotplug(const struct builder *builder, const struct live_task *task)
+{
+	return task && g_str_has_prefix(model_text(builder->model, task->comm), "cpuhp/");
+}
+
+/* The holder left the CPU with no switch in the trace; `found` is there now, if that is known. */
+static void break_chain(struct builder *builder, uint32_t cpu, const struct live_task *found,
+			uint64_t time_ns)
+{
+	const struct live_cpu *live = &builder->cpus[cpu];
+	struct chain_break place = { time_ns, cpu,
+				     serves_hotplug(builder, live->holder) ||
+					     serves_hotplug(builder, found) };
+
+	g_array_append_val(builder->breaks, place);
+	lose_holder(builder, cpu, live->vouched_ns);
+}
+
+void task_vanished(struct builder *builder, struct live_task *task, uint64_t time_ns)
+{
+	union state_value now = state_now(task);
+
+	if (now.state == STATE_RUNNING)
+		break_chain(builder, now.cpu_plus_1 - 1, NULL, time_ns);
+	else if (now.state != STATE_UNKNOWN)
+		revise_state(task, state_of(task, STATE_UNKNOWN, now.cpu_plus_1 - 1));
+}
+
+/* A record names a task that no switch has put on its CPU. */
+void holder_found(struct builder *builder, const struct event *event)
+{
+	struct live_cpu *live = &builder->cpus[event->cpu];
+	struct cpu *cpu = &builder->model->cpus[event->cpu];
+	struct live_task *task = task_get(builder, event_holder(event));
+	uint64_t since_ns = event->time_ns;
+
+	if (event->kind == EVENT_SWITCH) {
+		task->prio = event->sw.prev_prio;
+		task_name(task, event->sw.prev_comm, event->time_ns);
+	}
+	if (live->holder)
+		break_chain(builder, event->cpu, task, event->time_ns);
+	if (state_now(task).state == STATE_RUNNING)
+		task_vanished(builder, task, event->time_ns);
+
+	if (!live->started && (task->id == IDLE_TASK || !task->placed)) {
+		since_ns = builder->model->window.start_ns;
+		steps_clear(&task->task.states);
+	} else {
+		if (event->kind == EVENT_RUNTIME && event->task.tid == event->tid)
+			since_ns -= MIN(since_ns, event->task.runtime_ns);
+		since_ns = MAX(since_ns, MAX(cpu->holders.last_ns, task->task.states.last_ns));
+		since_ns = MAX(since_ns, builder->model->window.start_ns);
+		if (task->task.states.count)
+			enter_state(task, cpu->holders.last_ns,
+				    state_of(task, STATE_UNKNOWN, event->cpu));
+	}
+	live->started = cpu->present = true;
+	hold(builder, event->cpu, task, since_ns);
+}
+
+/* The task was being woken as it left its CPU, so what looked like a sleep was a wait. */
+static void carry_waking(struct live_task *task)
+{
+	union state_value now = state_now(task);
+
+	if (task->waking && is_asleep(now))
+		revise_state(task, state_of(task, STATE_RUNNABLE, now.cpu_plus_1 - 1));
+}
+
+static void move_queue(struct live_task *task, int cpu)
+{
+	union state_value now = state_now(task);
+
+	now.cpu_plus_1 = cpu + 1;
+	revise_state(task, now);
+}
+
+static inline void switch_out(struct builder *builder, const struct event *event,
+			      struct live_task *task)
+{
+	static const struct {
+		uint8_t state, ending;
+	} outcomes[] = {
+		[LEFT_RUNNABLE] = { STATE_RUNNABLE, ENDING_PREEMPTED },
+		[LEFT_SLEEPING] = { STATE_SLEEPING, ENDING_SLEPT },
+		[LEFT_BLOCKED] = { STATE_BLOCKED, ENDING_BLOCKED },
+		[LEFT_DEAD] = { STATE_UNKNOWN, ENDING_EXITED },
+		[LEFT_UNKNOWN] = { STATE_UNKNOWN, ENDING_UNSEEN },
+	};
+	enum leaving leaving = task->id == IDLE_TASK ? LEFT_RUNNABLE : event->sw.leaving;
+
+	task->prio = event->sw.prev_prio;
+	task_name(task, event->sw.prev_comm, event->time_ns);
+	steps_replace_last(&builder->model->cpus[event->cpu].holders,
+			   TAGGED(task->id, outcomes[leaving].ending));
+
+	union state_value value = state_of(task, outcomes[leaving].state, event->cpu);
+
+	if (leaving == LEFT_RUNNABLE) {
+		value.origin = event->sw.next_tid ? WAIT_PREEMPTED : WAIT_THROTTLED;
+		task->waking = false;
+	} else if (G_UNLIKELY(leaving == LEFT_DEAD)) {
+		value.bits = 0;
+		task->task.died_ns = MAX(event->time_ns, 1);
+	}
+	builder->counts.unknown_states += leaving == LEFT_UNKNOWN;
+	enter_state(task, event->time_ns, value);
+}
+
+/* A task is switched in that was not waiting on this CPU's queue. */
+static void arrive_unannounced(struct builder *builder, const struct event *event,
+			       struct live_task *task)
+{
+	carry_waking(task);
+
+	union state_value now = state_now(task);
+
+	if (now.state == STATE_RUNNING) {
+		task_vanished(builder, task, event->time_ns);
+	} else if (now.state == STATE_RUNNABLE && (task->waking || !now.cpu_plus_1)) {
+		move_queue(task, event->cpu); /* sched_waking gives only the CPU that it last had */
+	} else if (now.state == STATE_RUNNABLE) {
+		builder->counts.unseen_migrations++;
+	} else if (is_asleep(now)) {
+		builder->counts.unwoken++;
+		now.unwoken = model_has(builder->model, EVENT_WAKING) ||
+			      model_has(builder->model, EVENT_WAKEUP);
+		revise_state(task, now);
+	}
+}
+
+void on_switch(struct builder *builder, const struct event *event)
+{
+	struct live_cpu *live = &builder->cpus[event->cpu];
+
+	if (G_UNLIKELY(event->sw.prev_tid < 0 || event->sw.next_tid < 0)) {
+		if (live->holder)
+			break_chain(builder, event->cpu, NULL, event->time_ns);
+		return;
+	}
+
+	struct live_task *prev = live->holder;
+
+	switch_out(builder, event, prev);
+
+	struct live_task *next = task_get(builder, event->sw.next_tid);
+	union state_value now = state_now(next);
+
+	if (now.state != STATE_RUNNABLE || now.cpu_plus_1 != event->cpu + 1)
+		arrive_unannounced(builder, event, next);
+	next->prio = event->sw.next_prio;
+	task_name(next, event->sw.next_comm, event->time_ns);
+	hold(builder, event->cpu, next, event->time_ns);
+	if (G_UNLIKELY(live->depth || next->softirq))
+		irq_switch(builder, event, prev, next);
+}
+
+static void begin_wake(struct builder *builder, const struct event *event, struct live_task *task)
+{
+	union state_value now = state_now(task);
+	int cpu = event->wake.cpu == UNKNOWN_CPU ? (int)now.cpu_plus_1 - 1 : event->wake.cpu;
+
+	if (now.state == STATE_RUNNING)
+		return;
+	if (now.state == STATE_RUNNABLE) {
+		/* Preempted on its way to sleep. The new step settles its state after a loss. */
+		now.continued = true;
+		enter_state(task, event->time_ns, now);
+		return;
+	}
+	if (is_asleep(now))
+		steps_add(&task->task.wakers, event->time_ns, irq_waker(builder, event));
+	enter_state(task, event->time_ns, state_of(task, STATE_RUNNABLE, cpu));
+}
+
+void on_wake(struct builder *builder, const struct event *event)
+{
+	if (event->wake.tid <= 0)
+		return;
+
+	struct live_task *task = task_get(builder, event->wake.tid);
+
+	if (G_UNLIKELY(event->wake.cpu >= (int32_t)builder->model->cpu_count))
+		cpus_extend(builder, event->wake.cpu);
+	if (event->wake.prio != UNKNOWN_PRIO)
+		task->prio = event->wake.prio;
+	task_name(task, event->wake.comm, event->time_ns);
+
+	if (event->kind == EVENT_WAKEUP && task->waking) {
+		carry_waking(task);
+		if (state_now(task).state == STATE_RUNNABLE && event->wake.cpu != UNKNOWN_CPU)
+			move_queue(task, event->wake.cpu);
+	} else {
+		begin_wake(builder, event, task);
+	}
+	task->waking = event->kind == EVENT_WAKING;
+	task->waking_cpu = event->cpu;
+}
+
+void on_migrate(struct builder *builder, const struct event *event)
+{
+	struct live_task *task = task_lookup(builder, event->wake.tid);
+
+	if (!task || event->wake.cpu == UNKNOWN_CPU)
+		return;
+	cpus_extend(builder, event->wake.cpu);
+
+	/* Without sched_wakeup, a wake-up is over once the waker's CPU has switched. */
+	const struct steps *wakers_cpu = &builder->model->cpus[event->cpu].holders;
+	bool part_of_wake = task->waking && (model_has(builder->model, EVENT_WAKEUP) ||
+					     (event->cpu == task->waking_cpu &&
+					      wakers_cpu->last_ns <= task->task.states.last_ns));
+
+	if (part_of_wake)
+		carry_waking(task);
+
+	union state_value now = state_now(task);
+
+	if (now.state != STATE_RUNNABLE)
+		return;
+	if (part_of_wake) {
+		move_queue(task, event->wake.cpu);
+	} else {
+		now.cpu_plus_1 = event->wake.cpu + 1;
+		now.continued = true;
+		enter_state(task, event->time_ns, now);
+		task->waking = false;
+	}
+}
+
+void on_lost(struct builder *builder, const struct event *event)
+{
+	struct model *model = builder->model;
+	struct cpu *cpu = &model->cpus[event->cpu];
+	uint64_t since_ns = CLAMP(event->lost.since_ns, model->window.start_ns, event->time_ns);
+	struct range loss = { since_ns, event->time_ns };
+
+	builder->counts.losses++;
+	model->has_losses = cpu->present = true;
+	g_array_append_val(cpu->losses, loss);
+	irq_abandon(builder, event->cpu);
+	if (!event->lost.switches)
+		return;
+
+	/* Another buffer's records may have seemed to vouch for some of it. */
+	steps_cut(&cpu->holders, since_ns + 1);
+	lose_holder(builder, event->cpu, since_ns);
+	builder->cpus[event->cpu].started = true;
+	if (range_ns(loss)) {
+		g_array_append_val(cpu->blind, loss);
+		g_array_append_val(model->blind, loss);
+	}
+}

@@ -1,0 +1,145 @@
+/* Private to the builder: what is known "now", and the parts that keep it up to date. */
+#pragma once
+
+#include "sched/builder.h"
+#include "sched/walk.h"
+
+#define NO_TID (-2)
+#define TID_TABLE_SIZE (1 << 22) /* the kernel's PID_MAX_LIMIT */
+#define IRQ_NESTING 8
+
+/* The model's tasks point at the first member of these. */
+struct live_task {
+	struct task task;
+	task_id id;
+	name_id comm;
+	int32_t record_tid; /* what records call it now */
+	int16_t prio;
+	bool placed; /* was seen on a CPU or being born, so its past is not open */
+	bool is_thread, is_process, has_execed;
+	bool waking;	     /* has had sched_waking and not yet sched_wakeup */
+	uint16_t waking_cpu; /* where that was recorded */
+	irq_id softirq;	     /* the handler that it was preempted in, as PREEMPT_RT allows */
+};
+
+struct live_cpu {
+	struct live_task *holder; /* NULL if not known */
+	int32_t tid;		  /* the holder's, or NO_TID */
+	uint64_t vouched_ns;	  /* the holder's latest record */
+	bool started;		  /* has had a record or a loss */
+
+	struct {
+		irq_id irq;
+		uint32_t first_step;
+	} open[IRQ_NESTING];
+	unsigned int depth;
+};
+
+/* A place where the chain of switches broke; a loss may turn out to explain it. */
+struct chain_break {
+	uint64_t time_ns;
+	uint32_t cpu;
+	bool hotplug;
+};
+
+struct builder {
+	struct model *model;
+	struct facts *facts;
+	struct live_cpu *cpus;
+	uint32_t task_room;
+	task_id *by_tid;	/* TID_TABLE_SIZE of them, mostly untouched pages */
+	GHashTable *by_odd_tid; /* those beyond */
+	GHashTable *irq_ids;
+	task_id heir; /* whose death ends the command: the root, or its thread that called exec */
+	bool softirqs_exit; /* their exits are recorded */
+	bool over_limit;
+
+	GArray *listeners;
+	uint32_t heard;
+
+	GArray *held; /* events waiting for what follows to explain the first */
+	size_t held_from;
+	GQueue held_execs; /* copies of those that are execs from a secondary thread */
+
+	GArray *breaks;
+	struct {
+		uint64_t losses, reused_tids, thread_execs, unwoken, unseen_migrations;
+		uint64_t skews, unsure_wakers, unknown_states;
+	} counts;
+};
+
+static inline struct live_task *live_task(const struct builder *builder, task_id id)
+{
+	return (struct live_task *)builder->model->tasks[id];
+}
+
+static inline union state_value state_now(const struct live_task *task)
+{
+	return (union state_value){ steps_last(&task->task.states) };
+}
+
+/* Who an event says is on its CPU. */
+static inline int32_t event_holder(const struct event *event)
+{
+	return event->kind == EVENT_SWITCH ? event->sw.prev_tid : event->tid;
+}
+
+/* identity.c: which task a tid means, and its names. */
+
+struct live_task *task_add(struct builder *builder, int32_t tid);
+struct live_task *task_with_odd_tid(const struct builder *builder, int32_t tid);
+
+/* The latest task with a tid, perhaps dead; NULL if none. */
+static inline struct live_task *task_lookup(const struct builder *builder, int32_t tid)
+{
+	if (G_UNLIKELY((uint32_t)tid >= TID_TABLE_SIZE))
+		return task_with_odd_tid(builder, tid);
+	return builder->by_tid[tid] ? live_task(builder, builder->by_tid[tid]) : NULL;
+}
+
+/* The living task with a tid, made if need be. */
+static inline struct live_task *task_get(struct builder *builder, int32_t tid)
+{
+	struct live_task *task = task_lookup(builder, tid);
+
+	return G_LIKELY(task && !task->task.died_ns) ? task : task_add(builder, tid);
+}
+
+static inline void task_name(struct live_task *task, name_id comm, uint64_t time_ns)
+{
+	if (G_UNLIKELY(comm != task->comm && comm != NO_NAME && task->id != IDLE_TASK)) {
+		task->comm = comm;
+		steps_add(&task->task.names, time_ns, comm);
+	}
+}
+
+void identity_swap_tids(struct builder *builder, const struct event *exec, uint64_t time_ns);
+void on_fork(struct builder *builder, const struct event *event);
+void on_exec(struct builder *builder, const struct event *event);
+void on_named(struct builder *builder, const struct event *event);
+void identity_finish(struct builder *builder);
+
+/* states.c: who holds each CPU, and what state each task is in. */
+
+void cpus_extend(struct builder *builder, uint32_t cpu);
+void holder_found(struct builder *builder, const struct event *event);
+void task_vanished(struct builder *builder, struct live_task *task, uint64_t time_ns);
+void on_switch(struct builder *builder, const struct event *event);
+void on_wake(struct builder *builder, const struct event *event);
+void on_migrate(struct builder *builder, const struct event *event);
+void on_lost(struct builder *builder, const struct event *event);
+
+/* irq.c: nested handlers. */
+
+void on_irq_enter(struct builder *builder, const struct event *event);
+void on_irq_exit(struct builder *builder, const struct event *event);
+void irq_switch(struct builder *builder, const struct event *event, struct live_task *prev,
+		struct live_task *next);
+void irq_abandon(struct builder *builder, uint32_t cpu);
+
+/* The value for a task's wakers, from the context of a wake-up's record. */
+uint32_t irq_waker(struct builder *builder, const struct event *event);
+
+/* anomalies.c: the warnings. */
+
+void anomalies_report(const struct builder *builder);

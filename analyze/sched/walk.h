@@ -1,0 +1,156 @@
+/*
+ * Reading the timelines. A walk gives the slices of a range in order, clipped to it, and they add
+ * up to it exactly. A slice may be empty where the trace's clock is coarse.
+ *
+ *	for (cpu_walk(&walk, model, cpu, range); cpu_next(&walk);)
+ *		use(walk.slice);
+ */
+#pragma once
+
+#include "sched/model.h"
+
+enum state {
+	STATE_UNKNOWN, /* the trace cannot say; also before a task's birth and after its death */
+	STATE_RUNNING, /* on a CPU, interrupts included */
+	STATE_RUNNABLE,
+	STATE_SLEEPING,
+	STATE_BLOCKED,
+	STATES
+};
+
+/* How a wait for a CPU began. */
+enum wait_origin {
+	WAIT_WOKEN,
+	WAIT_PREEMPTED,
+	WAIT_THROTTLED, /* switched out as runnable, to idle */
+};
+
+/* Why a task left its CPU. */
+enum ending {
+	ENDING_UNSEEN, /* the trace, or what it vouches for, ends first */
+	ENDING_PREEMPTED,
+	ENDING_SLEPT,
+	ENDING_BLOCKED,
+	ENDING_EXITED,
+};
+
+/* The timelines' values. Zero means that nothing is known. */
+union state_value {
+	uint32_t bits;
+	struct {
+		uint32_t state : 3;
+		uint32_t cpu_plus_1 : 13;
+		uint32_t prio_plus_2 : 8;
+		uint32_t origin : 2;
+		uint32_t continued : 1;
+		uint32_t unwoken : 1; /* a sleep whose wake-up should be in the trace and is not */
+	};
+};
+
+enum waker_kind {
+	WAKER_UNKNOWN,
+	WAKER_TASK,
+	WAKER_IRQ,
+	WAKER_TASK_OR_IRQ
+};
+
+/* An id with a little more: holders (enum ending), irqs (entered), wakers (enum waker_kind). */
+#define TAGGED(id, tag) ((uint32_t)(id) | (uint32_t)(tag) << 24)
+#define ID_OF(value) ((value)&0xffffff)
+#define TAG_OF(value) ((value) >> 24)
+
+struct cpu_slice {
+	struct range range, whole; /* clipped, and not */
+	task_id task;		   /* NO_TASK where it is unknown */
+	enum ending ending;	   /* at whole.end_ns */
+};
+
+struct cpu_walk {
+	struct cpu_slice slice;
+	struct step_walk steps;
+};
+
+static inline void cpu_walk(struct cpu_walk *walk, const struct model *model, uint32_t cpu,
+			    struct range range)
+{
+	steps_walk(&walk->steps, &model->cpus[cpu].holders, range);
+}
+
+static inline bool cpu_next(struct cpu_walk *walk)
+{
+	const struct step_walk *steps = &walk->steps;
+
+	if (!steps_next(&walk->steps))
+		return false;
+	walk->slice = (struct cpu_slice){ steps->range, steps->whole, ID_OF(steps->value),
+					  TAG_OF(steps->value) };
+	return true;
+}
+
+struct irq_slice {
+	struct range range;
+	irq_id irq;   /* the innermost handler; NO_IRQ between interrupts */
+	bool entered; /* the handler starts here, and does not resume: count these */
+};
+
+struct irq_walk {
+	struct irq_slice slice;
+	struct step_walk steps;
+};
+
+static inline void irq_walk(struct irq_walk *walk, const struct model *model, uint32_t cpu,
+			    struct range range)
+{
+	steps_walk(&walk->steps, &model->cpus[cpu].irqs, range);
+}
+
+static inline bool irq_next(struct irq_walk *walk)
+{
+	const struct step_walk *steps = &walk->steps;
+
+	if (!steps_next(&walk->steps))
+		return false;
+	walk->slice = (struct irq_slice){ steps->range, ID_OF(steps->value),
+					  TAG_OF(steps->value) &&
+						  steps->range.start_ns == steps->whole.start_ns };
+	return true;
+}
+
+struct task_slice {
+	struct range range, whole; /* clipped, and not */
+	enum state state;
+	int cpu;  /* where it runs, queues or last ran; known when running or runnable */
+	int prio; /* may be UNKNOWN_PRIO */
+
+	/* When runnable. The CPU's holder is known throughout. */
+	enum wait_origin origin;
+	bool continued; /* the wait began in the slice before, as on another CPU's queue */
+};
+
+struct task_walk {
+	struct task_slice slice;
+	struct step_walk steps;
+	const struct model *model;
+	uint64_t done_ns;
+};
+
+/* NO_TASK and IDLE_TASK are unknown throughout. */
+void task_walk(struct task_walk *walk, const struct model *model, task_id task, struct range range);
+bool task_next(struct task_walk *walk);
+
+/* Who ended a sleep: a task, an interrupt (`irq` may still be NO_IRQ), or neither is known. */
+struct waker {
+	task_id task;
+	bool interrupt;
+	irq_id irq;
+};
+
+/* `end_ns` is the sleep's whole.end_ns. */
+struct waker task_waker(const struct model *model, task_id task, uint64_t end_ns);
+
+/* UNKNOWN_PRIO if the trace does not say. */
+int task_prio(const struct model *model, task_id task, uint64_t time_ns);
+
+/* Whether events were lost in the range where the task last ran or queued; for NO_TASK, anywhere.
+ */
+bool task_touched_by_loss(const struct model *model, task_id task, struct range range);

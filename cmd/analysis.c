@@ -1,0 +1,183 @@
+#include "cmd/analysis.h"
+
+#include "base/warnings.h"
+#include "view/text.h"
+
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+#define PROGRESS_DELAY_US 500000
+#define PROGRESS_PERIOD_US 100000
+
+static bool parse_count(const char *option, const char *text, uint64_t least, uint64_t *value,
+			GError **error)
+{
+	guint64 parsed;
+
+	if (!g_ascii_string_to_unsigned(text, 10, least, INT32_MAX, &parsed, NULL))
+		return fail(error, "%s, not '%s'", option, text);
+	*value = parsed;
+	return true;
+}
+
+static bool parse_selector(struct selector *selector, const struct query *query, GError **error)
+{
+	uint64_t number = 0;
+
+	*selector = SELECT_ALL;
+	selector->from = query->from;
+	selector->to = query->to;
+	selector->span = query->span;
+	if (query->span && (query->from || query->to))
+		return fail(error, "--span selects by itself; leave out --from and --to");
+	if (query->time && !parse_range(query->time, &selector->time, error)) {
+		g_prefix_error(error, "--time: ");
+		return false;
+	}
+	if (query->slower_than) {
+		if (!parse_duration(query->slower_than, &selector->slower_than_ns, error)) {
+			g_prefix_error(error, "--slower-than: ");
+			return false;
+		}
+		selector->slower_than_ns = MAX(selector->slower_than_ns, 1);
+	}
+	if (query->tid) {
+		if (!parse_count("--tid takes a thread's number", query->tid, 1, &number, error))
+			return false;
+		selector->tid = number;
+	}
+	if (!g_strcmp0(query->interval, "worst")) {
+		selector->interval = WORST_INTERVAL;
+	} else if (query->interval) {
+		if (!parse_count("--interval takes a number or 'worst'", query->interval, 0,
+				 &number, error))
+			return false;
+		selector->interval = number;
+	}
+	return true;
+}
+
+bool question_parse(struct question *question, const struct query *query, GError **error)
+{
+	static const char *const units[] = {
+		[BY_THREAD] = "thread", [BY_PROCESS] = "process", [BY_CGROUP] = "cgroup"
+	};
+
+	*question = (struct question){ .capture.instance = query->instance };
+	if (query->tsc_mhz) {
+		char *end;
+		double mhz = g_ascii_strtod(query->tsc_mhz, &end);
+
+		if (*end || !(mhz >= 0.001 && mhz <= 1e5))
+			return fail(error, "--tsc-mhz takes a frequency such as 2445.416, not '%s'",
+				    query->tsc_mhz);
+		question->capture.tsc_hz = llround(mhz * 1e6);
+	}
+	while (query->group_by && strcmp(query->group_by, units[question->group_by]) != 0)
+		if (++question->group_by == G_N_ELEMENTS(units))
+			return fail(error, "--group-by takes thread, process or cgroup, not '%s'",
+				    query->group_by);
+	return parse_selector(&question->selector, query, error);
+}
+
+struct progress {
+	int64_t due_us;
+	bool shown;
+};
+
+static void show_progress(void *context, uint64_t done, uint64_t total)
+{
+	struct progress *progress = context;
+	int64_t now_us = g_get_monotonic_time();
+
+	if (now_us < progress->due_us)
+		return;
+	*progress = (struct progress){ now_us + PROGRESS_PERIOD_US, true };
+	if (total)
+		fprintf(stderr, "\rReading: %s\033[K", text_percent(done, total, 0).s);
+	else
+		fprintf(stderr, "\rReading: %s MB\033[K", text_count(done / 1000000).s);
+}
+
+static bool read_model(struct analysis *analysis, const char *path, struct capture_options capture,
+		       const struct analysis_options *options, GError **error)
+{
+	struct progress progress = { g_get_monotonic_time() + PROGRESS_DELAY_US };
+	g_autoptr(builder) builder = builder_new(analysis->facts);
+
+	for (size_t i = 0; options && i < options->listener_count; i++)
+		builder_listen(builder, options->listeners[i]);
+	if (isatty(STDERR_FILENO)) {
+		capture.progress = show_progress;
+		capture.progress_context = &progress;
+	}
+	if (capture_read(path, &capture, analysis->facts, builder_feed, builder, error))
+		analysis->model = builder_finish(builder, error);
+	if (progress.shown)
+		fputs("\r\033[K", stderr);
+	if (!analysis->model)
+		return false;
+	return model_has(analysis->model, EVENT_SWITCH) || (options && options->without_switches) ||
+	       fail(error,
+		    "%s has no sched_switch events, so it cannot say who ran. Record them with "
+		    "'cpftrace record -- PROGRAM' or 'trace-cmd record -e sched PROGRAM'",
+		    path);
+}
+
+struct analysis *analysis_load(const struct query *query, const struct analysis_options *options,
+			       GError **error)
+{
+	g_autoptr(analysis) analysis = g_new0(struct analysis, 1);
+	struct question question;
+
+	analysis->facts = facts_new();
+	if (!question_parse(&question, query, error) ||
+	    !read_model(analysis, query->input, question.capture, options, error))
+		return NULL;
+
+	uint32_t apart = model_group_by(analysis->model, question.group_by);
+
+	warnings_add(
+		analysis->facts->warnings, "ungrouped_tasks", apart,
+		"the trace does not give the %s of %u task%s, which stay apart; 'cpftrace record' "
+		"stores it",
+		query->group_by, apart, plural(apart));
+	analysis->selection = selection_new(analysis->model, &question.selector,
+					    analysis->facts->warnings, error);
+	return analysis->selection ? g_steal_pointer(&analysis) : NULL;
+}
+
+void analysis_free(struct analysis *analysis)
+{
+	if (!analysis)
+		return;
+	selection_free(analysis->selection);
+	model_free(analysis->model);
+	facts_free(analysis->facts);
+	g_free(analysis);
+}
+
+char *analysis_arguments(const struct query *query)
+{
+	const char *const options[][2] = {
+		{ *query->input == '-' ? " -i " : " ",
+		  strcmp(query->input, "trace.dat") ? query->input : NULL },
+		{ " --instance ", query->instance },
+		{ " --tsc-mhz ", query->tsc_mhz },
+		{ " --from ", query->from },
+		{ " --to ", query->to },
+		{ " --span ", query->span },
+		{ " --time ", query->time },
+		{ " --tid ", query->tid },
+	};
+	GString *words = g_string_new(NULL);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
+		g_autofree char *value = options[i][1] ? text_shell_word(options[i][1]) : NULL;
+
+		if (value)
+			g_string_append_printf(words, "%s%s", options[i][0], value);
+	}
+	return g_string_free(words, FALSE);
+}

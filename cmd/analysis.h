@@ -1,0 +1,37 @@
+/* From a query to a model and its selection: what every reading verb starts with. */
+#pragma once
+
+#include "cmd/query.h"
+#include "interval/selection.h"
+#include "read/capture.h"
+#include "sched/builder.h"
+
+/* A query's values, parsed. The strings are the query's. */
+struct question {
+	struct selector selector;
+	struct capture_options capture;
+	enum group_by group_by;
+};
+
+bool question_parse(struct question *question, const struct query *query, GError **error);
+
+struct analysis {
+	struct facts *facts; /* its warnings are all of them: say them with say_warnings() */
+	struct model *model;
+	struct selection *selection;
+};
+
+struct analysis_options {
+	const struct listener *listeners;
+	size_t listener_count;
+	bool without_switches; /* a trace with no sched_switch will do */
+};
+
+/* Reads query->input. `options` may be NULL. */
+struct analysis *analysis_load(const struct query *query, const struct analysis_options *options,
+			       GError **error);
+void analysis_free(struct analysis *analysis);
+DEFINE_AUTOPTR(analysis, analysis_free)
+
+/* " FILE --from A ...": the words that make another verb select the same, but for --interval. */
+char *analysis_arguments(const struct query *query);
