@@ -21,3 +21,15 @@ struct capture_options {
  */
 bool capture_read(const char *path, const struct capture_options *options, struct facts *facts,
 		  event_sink *sink, void *context, GError **error);
+
+/* The code of the warning about a trace.dat that is cut off or corrupt. */
+#define WARNING_DAMAGE "damaged_file"
+
+/*
+ * The bytes of a capture, mapped. A pipe is first copied to a temporary file; for "-" that file
+ * becomes standard input, so that it can be read again. Errors start with the path.
+ */
+GBytes *capture_map(const char *path, GError **error);
+
+/* Whether the bytes are a trace.dat, for read/datfile.h, and not text. */
+bool capture_is_dat(GBytes *bytes);

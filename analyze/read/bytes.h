@@ -1,0 +1,123 @@
+/* Numbers in a file's byte order, and a cursor that cannot leave its bytes. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+#include <string.h>
+
+static inline uint16_t load16(const uint8_t *at, bool big_endian)
+{
+	uint16_t value;
+
+	memcpy(&value, at, sizeof(value));
+	return big_endian ? GUINT16_FROM_BE(value) : GUINT16_FROM_LE(value);
+}
+
+static inline uint32_t load32(const uint8_t *at, bool big_endian)
+{
+	uint32_t value;
+
+	memcpy(&value, at, sizeof(value));
+	return big_endian ? GUINT32_FROM_BE(value) : GUINT32_FROM_LE(value);
+}
+
+static inline uint64_t load64(const uint8_t *at, bool big_endian)
+{
+	uint64_t value;
+
+	memcpy(&value, at, sizeof(value));
+	return big_endian ? GUINT64_FROM_BE(value) : GUINT64_FROM_LE(value);
+}
+
+/* `size` is 1, 2, 4 or 8. */
+static inline uint64_t load(const uint8_t *at, unsigned int size, bool big_endian)
+{
+	if (size == 4)
+		return load32(at, big_endian);
+	if (size == 8)
+		return load64(at, big_endian);
+	return size == 2 ? load16(at, big_endian) : *at;
+}
+
+/* Bytes that belong to someone else. They need not end in a NUL. */
+struct slice {
+	const char *at;
+	size_t size;
+};
+
+static inline struct slice slice_of(const char *text)
+{
+	return (struct slice){ text, strlen(text) };
+}
+
+static inline struct slice slice_of_bytes(GBytes *bytes)
+{
+	size_t size = bytes ? g_bytes_get_size(bytes) : 0;
+
+	return (struct slice){ size ? g_bytes_get_data(bytes, NULL) : "", size };
+}
+
+static inline struct slice slice_after(struct slice slice, size_t count)
+{
+	return (struct slice){ slice.at + count, slice.size - count };
+}
+
+static inline bool slice_starts(struct slice slice, const char *prefix)
+{
+	return slice.size >= strlen(prefix) && !memcmp(slice.at, prefix, strlen(prefix));
+}
+
+static inline bool slice_is(struct slice slice, const char *text)
+{
+	return slice.size == strlen(text) && slice_starts(slice, text);
+}
+
+/* Takes the first line off a text, and gives it without its newline. */
+static inline struct slice slice_line(struct slice *text)
+{
+	const char *newline = memchr(text->at, '\n', text->size);
+	struct slice line = { text->at, newline ? (size_t)(newline - text->at) : text->size };
+
+	*text = slice_after(*text, line.size + (newline != NULL));
+	return line;
+}
+
+/* Reading past the end gives zeros and empty text, and sets `overrun` for good. */
+struct cursor {
+	struct slice rest;
+	bool big_endian;
+	bool overrun;
+};
+
+static inline struct slice take_bytes(struct cursor *cursor, uint64_t size)
+{
+	struct slice taken = { cursor->rest.at, 0 };
+
+	if (size > cursor->rest.size)
+		cursor->overrun = true;
+	if (!cursor->overrun)
+		taken.size = size;
+	cursor->rest = slice_after(cursor->rest, taken.size);
+	return taken;
+}
+
+static inline uint64_t take_number(struct cursor *cursor, unsigned int size)
+{
+	struct slice taken = take_bytes(cursor, size);
+
+	return taken.size ? load((const uint8_t *)taken.at, size, cursor->big_endian) : 0;
+}
+
+/* Bytes that follow their count. */
+static inline struct slice take_counted(struct cursor *cursor, unsigned int count_size)
+{
+	return take_bytes(cursor, take_number(cursor, count_size));
+}
+
+static inline const char *take_string(struct cursor *cursor)
+{
+	struct slice taken = take_bytes(cursor, strnlen(cursor->rest.at, cursor->rest.size) + 1);
+
+	return taken.size ? taken.at : "";
+}

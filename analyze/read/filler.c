@@ -1,0 +1,191 @@
+#include "read/filler.h"
+
+#include "base/bounds.h"
+
+#include <string.h>
+
+#define KERNEL_CLONE_THREAD 0x10000
+#define SECTOR_BYTES 512
+#define MINOR_BITS 20
+
+static const char *const softirqs[] = { "HI",	    "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
+					"IRQ_POLL", "TASKLET", "SCHED",	 "HRTIMER", "RCU" };
+
+/* A CPU's latest syscall event, while its twin from the other family of events may follow. */
+struct last_call {
+	int32_t tid, number;
+	uint8_t kind;
+	bool named;
+};
+
+struct filler {
+	struct names *names;
+	name_id softirqs[G_N_ELEMENTS(softirqs)];
+	struct last_call calls[LIMIT_CPUS];
+};
+
+struct filler *filler_new(struct names *names)
+{
+	struct filler *filler = g_new0(struct filler, 1);
+
+	filler->names = names;
+	return filler;
+}
+
+void filler_free(struct filler *filler)
+{
+	g_free(filler);
+}
+
+static int64_t value_or(int64_t value, int64_t otherwise)
+{
+	return value == ABSENT ? otherwise : value;
+}
+
+static int16_t as_prio(int64_t value)
+{
+	return value >= -1 && value < UNKNOWN_PRIO ? value : UNKNOWN_PRIO;
+}
+
+static int32_t as_cpu(int64_t value)
+{
+	return value >= 0 && value < LIMIT_CPUS ? value : UNKNOWN_CPU;
+}
+
+static name_id softirq_name(struct filler *filler, uint64_t number)
+{
+	if (number >= G_N_ELEMENTS(softirqs))
+		return NO_NAME;
+	if (!filler->softirqs[number])
+		filler->softirqs[number] =
+			names_intern(filler->names, softirqs[number], strlen(softirqs[number]));
+	return filler->softirqs[number];
+}
+
+static void fill_irq(struct filler *filler, struct event *event, const struct typed_name *name,
+		     const int64_t *values)
+{
+	event->irq.class = name->type->variant;
+	event->irq.number = values[0];
+	if (event->irq.class == IRQ_SOFT) {
+		event->irq.name = softirq_name(filler, values[0]);
+	} else if (event->irq.class == IRQ_DEVICE) {
+		event->irq.name = event->kind == EVENT_IRQ_ENTER ? values[1] : NO_NAME;
+	} else if (name->subject) {
+		event->irq.name = name->subject;
+	} else {
+		event->irq.name = values[0];
+		event->irq.number = -1;
+	}
+}
+
+/* With raw_syscalls and syscalls both on, a call comes twice in a row. The second adds its path. */
+static void fill_syscall(struct filler *filler, struct event *event, name_id name,
+			 const int64_t *values)
+{
+	struct last_call *last = &filler->calls[event->cpu];
+	struct last_call call = { event->tid, value_or(values[0], -1), event->kind, name };
+
+	event->syscall.number = call.number;
+	event->syscall.name = name;
+	event->syscall.value = value_or(values[1], 0);
+	event->syscall.path = value_or(values[2], NO_NAME);
+	if (last->kind == call.kind && last->tid == call.tid && last->named != call.named &&
+	    (last->number == call.number || last->number < 0 || call.number < 0)) {
+		event->kind = event->syscall.path ? EVENT_SYSCALL_PATH : EVENT_OTHER;
+		call.kind = EVENT_OTHER;
+	}
+	*last = call;
+}
+
+static void fill_block(struct filler *filler, struct event *event, const int64_t *values)
+{
+	uint32_t device = values[0];
+
+	event->block.device =
+		values[4] == ABSENT ? device : device << MINOR_BITS | (uint32_t)values[4];
+	event->block.sector = values[1];
+	event->block.bytes = (uint32_t)values[2] * SECTOR_BYTES;
+	event->block.write = strchr(names_text(filler->names, values[3]), 'W');
+}
+
+void filler_fill(struct filler *filler, struct event *event, const struct typed_name *name,
+		  const int64_t *values)
+{
+	const struct event_type *type = name->type;
+
+	event->kind = type->kind;
+	switch (type->kind) {
+	case EVENT_SWITCH:
+		event->sw.prev_comm = values[0];
+		event->sw.prev_tid = values[1];
+		event->sw.prev_prio = as_prio(values[2]);
+		event->sw.leaving = values[3];
+		event->sw.next_comm = values[4];
+		event->sw.next_tid = values[5];
+		event->sw.next_prio = as_prio(values[6]);
+		break;
+	case EVENT_WAKING:
+	case EVENT_WAKEUP:
+	case EVENT_WAKEUP_NEW:
+	case EVENT_MIGRATE:
+		event->wake.comm = values[0];
+		event->wake.tid = values[1];
+		event->wake.prio = as_prio(values[2]);
+		event->wake.cpu = as_cpu(values[3]);
+		break;
+	case EVENT_FORK:
+		event->fork.comm = values[0];
+		event->fork.child_tid = values[1];
+		event->fork.has_flags = type->values[2].field;
+		event->fork.is_thread = event->fork.has_flags && (values[2] & KERNEL_CLONE_THREAD);
+		break;
+	case EVENT_EXEC:
+		event->exec.path = values[0];
+		event->exec.tid = values[1];
+		event->exec.old_tid = values[2];
+		break;
+	case EVENT_EXIT:
+	case EVENT_RENAME:
+	case EVENT_RUNTIME:
+		event->task.comm = values[0];
+		event->task.tid = value_or(values[1], event->tid);
+		event->task.runtime_ns = type->kind == EVENT_RUNTIME ? values[2] : 0;
+		if (event->task.tid == UNKNOWN_TID)
+			event->kind = EVENT_OTHER;
+		break;
+	case EVENT_MARK:
+		event->mark.name = value_or(values[0], name->subject);
+		event->mark.role = type->variant;
+		event->mark.probe = true;
+		break;
+	case EVENT_IRQ_ENTER:
+	case EVENT_IRQ_EXIT:
+		fill_irq(filler, event, name, values);
+		break;
+	case EVENT_WORK_START:
+	case EVENT_WORK_END:
+		event->work.function = value_or(values[0], NO_NAME);
+		break;
+	case EVENT_SYSCALL_ENTER:
+	case EVENT_SYSCALL_EXIT:
+		fill_syscall(filler, event, name->subject, values);
+		break;
+	case EVENT_SYSCALL_PATH:
+		event->syscall.number = -1;
+		event->syscall.name = name->subject;
+		event->syscall.path = values[0];
+		event->syscall.value = 0;
+		break;
+	case EVENT_BLOCK_QUEUE:
+	case EVENT_BLOCK_ISSUE:
+	case EVENT_BLOCK_DONE:
+		fill_block(filler, event, values);
+		break;
+	case EVENT_HOTPLUG:
+		event->hotplug.cpu = as_cpu(values[0]);
+		break;
+	default:
+		break;
+	}
+}
