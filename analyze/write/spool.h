@@ -21,7 +21,7 @@ void spool_reserve(struct spool *spool, size_t bytes);
 /* One CPU's pages, owned by the spool. Different streams may be used by different threads. */
 struct spool_stream *spool_add_stream(struct spool *spool);
 
-/* Takes whole pages. After a failure, whose code is errno, they are kept, but add no more. */
+/* Takes whole pages. After a failure, whose code is errno, it keeps them in memory: stop soon. */
 bool spool_append(struct spool_stream *stream, const void *pages, size_t bytes, GError **error);
 
 /* For the writer: ends the stream, and gives the bytes that spool_move() will write. */

@@ -14,7 +14,7 @@ struct output *output_open(const char *path, const struct user *user, GError **e
 void output_free(struct output *output);
 DEFINE_AUTOPTR(output, output_free)
 
-/* A file without a name in the folder, mode 0600, the recorder's own; or -1. */
+/* A file without a name in the folder, mode 0600; or -1. */
 int output_scratch(int folder_fd, GError **error);
 
 typedef bool output_writer(void *context, int fd, GError **error);

@@ -17,8 +17,15 @@ bool preflight_tracefs(GError **error);
 /* Whether the pids of this process's namespace are those that traces hold. */
 bool preflight_global_pids(void);
 
+/*
+ * A descriptor that holds flock() on an instance's folder, or with "" on their parent; or -1. A
+ * recorder locks its instances for life, which shows in any pid namespace that it is alive, and
+ * shares a lock on the parent from making one until then.
+ */
+int preflight_lock(const char *instance, int operation);
+
 /* The names of the instances whose recorder is dead. Changes nothing. */
 GStrv preflight_leftovers(void);
 
-/* Removes those of them that no surviving program holds open. */
+/* Removes them. One that a surviving program holds open stays, with its events disabled. */
 void preflight_sweep(void);

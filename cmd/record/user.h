@@ -8,10 +8,9 @@
 struct user {
 	uid_t uid;
 	gid_t gid;
-	gid_t *groups;
-	int group_count;
-	char *name, *home; /* NULL if the password database has no entry */
-	bool other;	   /* not the user of this process; if false, the calls below do nothing */
+	GArray *groups, *recorder_groups; /* gid_t */
+	char *name, *home;		  /* NULL if the password database has no entry */
+	bool other; /* not the user of this process; if false, the calls below do nothing */
 };
 
 /* `name` is a name or a number; NULL for the invoking user. */

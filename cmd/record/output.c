@@ -1,0 +1,174 @@
+#include "cmd/record/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define OLD_SUFFIX ".old"
+
+/* Returns the descriptor, or -1; `name` is set either way. */
+static int create_temporary(int folder_fd, char **name)
+{
+	*name = g_strdup_printf(".cpftrace-%08x%08x", g_random_int(), g_random_int());
+	return openat(folder_fd, *name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+}
+
+int output_scratch(int folder_fd, GError **error)
+{
+	g_autofree char *name = NULL;
+	int fd = openat(folder_fd, ".", O_RDWR | O_TMPFILE | O_EXCL | O_CLOEXEC, 0600);
+
+	if (fd < 0 && errno == EOPNOTSUPP) {
+		fd = create_temporary(folder_fd, &name);
+		if (fd >= 0)
+			unlinkat(folder_fd, name, 0);
+	}
+	if (fd < 0)
+		fail_errno(error, "cannot make a file in the output's folder");
+	return fd;
+}
+
+static bool may_replace(const struct output *output, const char *name, GError **error)
+{
+	uid_t uid = output->user->uid;
+	struct stat file, folder;
+
+	if (fstatat(output->folder_fd, name, &file, AT_SYMLINK_NOFOLLOW))
+		return errno == ENOENT || fail_errno(error, "%s", name);
+	if (S_ISDIR(file.st_mode))
+		return fail(error, "%s is a directory", name);
+	if (!S_ISREG(file.st_mode))
+		return fail(error, "%s is %s, and only a regular file is replaced", name,
+			    S_ISLNK(file.st_mode) ? "a symbolic link" : "a special file");
+	if (!fstat(output->folder_fd, &folder) && (folder.st_mode & S_ISVTX) && uid &&
+	    uid != file.st_uid && uid != folder.st_uid)
+		return fail(error, "%s belongs to another user", name);
+	return true;
+}
+
+static bool may_replace_both(const struct output *output, const char *name, GError **error)
+{
+	g_autofree char *old = g_strconcat(name, OLD_SUFFIX, NULL);
+
+	return may_replace(output, name, error) && may_replace(output, old, error);
+}
+
+static bool check(struct output *output, GError **error)
+{
+	g_autofree char *folder = g_path_get_dirname(output->path);
+	g_autofree char *name = g_path_get_basename(output->path);
+
+	if (!*output->path || !strcmp(output->path, "-"))
+		return fail(error, "a recording needs a file name");
+	if (g_str_has_suffix(output->path, "/"))
+		return fail(error, "that names a directory");
+	output->folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (output->folder_fd < 0)
+		return fail_errno(error, "the folder %s", folder);
+	if (!may_replace_both(output, name, error))
+		return false;
+
+	int fd = output_scratch(output->folder_fd, error);
+
+	if (fd < 0)
+		return false;
+
+	bool has_room = write(fd, "", 1) == 1 || fail_errno(error, "the folder %s", folder);
+
+	close(fd);
+	return has_room;
+}
+
+struct output *output_open(const char *path, const struct user *user, GError **error)
+{
+	g_autoptr(output) output = g_new(struct output, 1);
+	g_autoptr(GError) cause = NULL;
+
+	*output = (struct output){ g_strdup(path), -1, user };
+	user_enter(user);
+	check(output, &cause);
+	user_leave(user);
+	if (!cause)
+		return g_steal_pointer(&output);
+	fail(error, "cannot save to '%s'%s%s: %s; choose another output with -o", path,
+	     user->other && user->name ? " as " : "", user->other && user->name ? user->name : "",
+	     cause->message);
+	return NULL;
+}
+
+void output_free(struct output *output)
+{
+	if (!output)
+		return;
+	if (output->folder_fd >= 0)
+		close(output->folder_fd);
+	g_free(output->path);
+	g_free(output);
+}
+
+static bool put_in_place(const struct output *output, const char *temporary, const char *name,
+			 GError **error)
+{
+	g_autofree char *old = g_strconcat(name, OLD_SUFFIX, NULL);
+	int folder = output->folder_fd;
+
+	if (!may_replace_both(output, name, error))
+		return false;
+
+	bool kept = !renameat(folder, name, folder, old);
+
+	if (!kept && errno != ENOENT)
+		return fail_errno(error, "cannot keep the previous file as %s", old);
+	if (!renameat(folder, temporary, folder, name))
+		return true;
+	fail_errno(error, "cannot give the file its name");
+	if (kept)
+		renameat(folder, old, folder, name);
+	return false;
+}
+
+static bool write_file(const struct output *output, const char *name, output_writer *write,
+		       void *context, GError **error)
+{
+	g_autofree char *temporary = NULL;
+	int fd = create_temporary(output->folder_fd, &temporary);
+
+	if (fd < 0)
+		return fail_errno(error, "cannot make a file in its folder");
+
+	bool saved = write(context, fd, error) &&
+		     (!fdatasync(fd) || fail_errno(error, "cannot write")) &&
+		     put_in_place(output, temporary, name, error);
+
+	close(fd);
+	if (!saved)
+		unlinkat(output->folder_fd, temporary, 0);
+	return saved;
+}
+
+bool output_save(const struct output *output, const char *path, output_writer *write, void *context,
+		 GError **error)
+{
+	g_autofree char *name = g_path_get_basename(path);
+
+	user_enter(output->user);
+
+	bool saved = write_file(output, name, write, context, error);
+
+	user_leave(output->user);
+	if (!saved)
+		g_prefix_error(error, "cannot save to '%s': ", path);
+	return saved;
+}
+
+void output_remove(const struct output *output, const char *path)
+{
+	g_autofree char *name = g_path_get_basename(path);
+
+	user_enter(output->user);
+	unlinkat(output->folder_fd, name, 0);
+	user_leave(output->user);
+}

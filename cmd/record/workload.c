@@ -1,0 +1,366 @@
+#include "cmd/record/workload.h"
+
+#include "base/marker.h"
+#include "base/range.h"
+#include "cmd/verb.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* How long a command may take to obey a signal before the trace is saved without its end. */
+#define GRACE_NS (3 * NS_PER_S)
+
+/* What the recorder tells the held process, which answers with an errno or by its exec. */
+enum order {
+	ORDER_ANNOUNCE,
+	ORDER_EXEC,
+};
+
+/* The codes of this domain are exit statuses. */
+static GQuark launch_quark(void)
+{
+	return g_quark_from_static_string("cpftrace-launch");
+}
+
+int workload_error_status(const GError *error)
+{
+	return error->domain == launch_quark() ? error->code : STATUS_RECORDER_FAILED;
+}
+
+uint64_t monotonic_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+static bool cannot_run(const char *command, int cause, const char *hint, GError **error)
+{
+	g_set_error(error, launch_quark(),
+		    cause == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE,
+		    "cannot run '%s': %s%s", command, g_strerror(cause), hint);
+	return false;
+}
+
+/* 0, or why not. */
+static int runnable(const char *path)
+{
+	struct stat info;
+
+	if (stat(path, &info) || faccessat(AT_FDCWD, path, X_OK, AT_EACCESS))
+		return errno;
+	return S_ISREG(info.st_mode) ? 0 : S_ISDIR(info.st_mode) ? EISDIR : EACCES;
+}
+
+static char *search_path(const char *command, GError **error)
+{
+	g_auto(GStrv) folders = g_strsplit(g_getenv("PATH") ?: "/usr/bin:/bin", ":", 0);
+	int cause = ENOENT;
+
+	for (size_t i = 0; folders[i] && *command; i++) {
+		g_autofree char *path =
+			g_build_filename(*folders[i] ? folders[i] : ".", command, NULL);
+
+		if (!runnable(path))
+			return g_steal_pointer(&path);
+		if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+			cause = EACCES;
+	}
+
+	const char *hint = "";
+
+	if (cause == ENOENT && !runnable(command))
+		hint = "; put ./ before a program in this folder";
+	else if (cause == ENOENT && g_getenv("SUDO_UID"))
+		hint = "; sudo resets PATH, and 'sudo -E env PATH=\"$PATH\" cpftrace' keeps it";
+	cannot_run(command, cause, hint, error);
+	return NULL;
+}
+
+static char *find_executable(const char *command, GError **error)
+{
+	if (!strchr(command, '/'))
+		return search_path(command, error);
+
+	int cause = runnable(command);
+
+	if (cause)
+		cannot_run(command, cause, "", error);
+	return cause ? NULL : g_strdup(command);
+}
+
+/* One that the command does not inherit. dash takes one digit, and scripts like 3, 4 and 9. */
+static int choose_descriptor(void)
+{
+	static const int liked[] = { 8, 7, 6, 5, 9, 4, 3 };
+
+	for (size_t i = 0;; i++) {
+		int fd = i < G_N_ELEMENTS(liked) ? liked[i] : (int)(i - G_N_ELEMENTS(liked)) + 10;
+
+		if (fcntl(fd, F_GETFD))
+			return fd;
+	}
+}
+
+static char **set_variable(char **environment, const char *name, const char *value)
+{
+	return value ? g_environ_setenv(environment, name, value, TRUE)
+		     : g_environ_unsetenv(environment, name);
+}
+
+static char **make_environment(const struct launch *launch, int descriptor)
+{
+	char **environment = g_get_environ();
+	struct stat channel = { 0 };
+
+	fstat(launch->channel_fd, &channel);
+
+	g_autofree char *number = g_strdup_printf("%d", descriptor);
+	g_autofree char *id =
+		g_strdup_printf("%ju:%ju", (uintmax_t)channel.st_dev, (uintmax_t)channel.st_ino);
+
+	environment = set_variable(environment, "CPFTRACE_FD", number);
+	environment = set_variable(environment, "CPFTRACE_ID", id);
+	environment = set_variable(environment, "CPFTRACE_MARKER", launch->channel_path);
+	if (launch->user->other) {
+		environment = set_variable(environment, "HOME", launch->user->home);
+		environment = set_variable(environment, "USER", launch->user->name);
+		environment = set_variable(environment, "LOGNAME", launch->user->name);
+	}
+	for (size_t i = 0; launch->variables && launch->variables[i]; i++) {
+		g_auto(GStrv) parts = g_strsplit(launch->variables[i], "=", 2);
+
+		environment = set_variable(environment, parts[0], parts[1]);
+	}
+	return environment;
+}
+
+static int write_start(int fd)
+{
+	static const char line[] = MARKER_START "\n";
+
+	return write(fd, line, sizeof(line) - 1) < 0 ? errno : 0;
+}
+
+static void answer(int control_fd, int cause)
+{
+	send(control_fd, &cause, sizeof(cause), MSG_NOSIGNAL);
+}
+
+G_NORETURN static void run_child(const struct workload *workload, const struct launch *launch,
+				 int control_fd, int descriptor)
+{
+	char order;
+
+	control_fd = fcntl(control_fd, F_DUPFD_CLOEXEC, descriptor + 1);
+	if (dup2(launch->channel_fd, descriptor) < 0 || fcntl(descriptor, F_SETFD, 0) ||
+	    !user_become(launch->user)) {
+		answer(control_fd, errno);
+		_exit(STATUS_RECORDER_FAILED);
+	}
+	answer(control_fd, 0);
+	while (read(control_fd, &order, 1) == 1) {
+		int cause = write_start(descriptor);
+
+		if (order == ORDER_EXEC) {
+			signals_restore(workload->signals);
+			execvpe(workload->executable, launch->command, workload->environment);
+			cause = errno;
+		}
+		answer(control_fd, cause);
+	}
+	_exit(STATUS_RECORDER_FAILED);
+}
+
+/* The held process's errno; `at_end` if it has gone or made its exec. */
+static int hear(const struct workload *workload, int at_end)
+{
+	int cause;
+
+	return read(workload->control_fd, &cause, sizeof(cause)) == sizeof(cause) ? cause : at_end;
+}
+
+static int tell(const struct workload *workload, char order, int at_end)
+{
+	return send(workload->control_fd, &order, 1, MSG_NOSIGNAL) < 0 ? errno
+								       : hear(workload, at_end);
+}
+
+static struct workload *workload_new(const struct signals *signals)
+{
+	struct workload *workload = g_new0(struct workload, 1);
+
+	workload->signals = signals;
+	workload->control_fd = workload->pid_fd = -1;
+	workload->give_up_ns = UINT64_MAX;
+	return workload;
+}
+
+static bool start_child(struct workload *workload, const struct launch *launch, GError **error)
+{
+	int descriptor = choose_descriptor();
+	int control[2];
+
+	workload->environment = make_environment(launch, descriptor);
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control))
+		return fail_errno(error, "cannot start a process");
+	workload->control_fd = control[0];
+	workload->pid = fork();
+	if (!workload->pid) {
+		close(control[0]);
+		run_child(workload, launch, control[1], descriptor);
+	}
+	close(control[1]);
+	workload->child = workload->held = workload->pid > 0;
+	if (workload->child)
+		errno = hear(workload, ESRCH);
+	return !errno || fail_errno(error, "cannot start a process for the command");
+}
+
+struct workload *workload_fork(const struct launch *launch, const struct signals *signals,
+			       GError **error)
+{
+	g_autoptr(workload) workload = workload_new(signals);
+
+	user_enter(launch->user);
+	workload->executable = find_executable(launch->command[0], error);
+	user_leave(launch->user);
+	if (!workload->executable || !start_child(workload, launch, error))
+		return NULL;
+	return g_steal_pointer(&workload);
+}
+
+struct workload *workload_attach(pid_t pid, const struct signals *signals, GError **error)
+{
+	g_autoptr(workload) workload = workload_new(signals);
+
+	if (!pid)
+		return g_steal_pointer(&workload);
+	workload->pid = pid;
+	workload->executable = g_strdup_printf("/proc/%d/exe", pid);
+	workload->pid_fd = syscall(SYS_pidfd_open, pid, 0);
+	if (workload->pid_fd >= 0)
+		return g_steal_pointer(&workload);
+	if (errno == EINVAL || errno == ENOENT)
+		fail(error, "%d is a thread; give -p its process, and 'report' --tid %d", pid, pid);
+	else
+		fail_errno(error, "cannot attach to %d", pid);
+	return NULL;
+}
+
+bool workload_announce(struct workload *workload, GError **error)
+{
+	errno = tell(workload, ORDER_ANNOUNCE, ESRCH);
+	return !errno || fail_errno(error, "the command's process cannot write a marker");
+}
+
+bool workload_release(struct workload *workload, GError **error)
+{
+	if (!workload->held)
+		return true;
+
+	int cause = tell(workload, ORDER_EXEC, 0);
+
+	if (cause)
+		return cannot_run(workload->executable, cause,
+				  cause == ENOENT ? "; its interpreter or loader is missing" : "",
+				  error);
+	workload->held = false;
+	return true;
+}
+
+static bool reap(struct workload *workload)
+{
+	int status;
+
+	if (!workload->child || waitpid(workload->pid, &status, WNOHANG) != workload->pid)
+		return false;
+	workload->child = false;
+	workload->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+	return true;
+}
+
+/*
+ * The terminal's Ctrl-C reached the command too, which may have a use for it, as a shell has. Only
+ * a second one in quick succession, or any other signal, puts a limit on the wait.
+ */
+static void pass_on(struct workload *workload, const struct signalfd_siginfo *signal)
+{
+	bool typed = signal->ssi_code == SI_KERNEL && signal->ssi_signo != SIGHUP;
+	uint64_t now_ns = monotonic_ns();
+
+	if (!typed || getpgid(workload->pid) != getpgrp())
+		kill(workload->pid, signal->ssi_signo);
+	if (!typed || now_ns - workload->interrupted_ns < NS_PER_S) {
+		workload->give_up_ns = MIN(workload->give_up_ns, now_ns + GRACE_NS);
+		workload->status = 128 + signal->ssi_signo;
+	}
+	workload->interrupted_ns = now_ns;
+}
+
+/* Whether a pending signal ends the wait, and if so how. */
+static bool take_signal(struct workload *workload, enum wait_result *result)
+{
+	struct signalfd_siginfo signal;
+
+	if (read(workload->signals->fd, &signal, sizeof(signal)) != sizeof(signal))
+		return false;
+	*result = signal.ssi_signo == SIGUSR2 ? WAIT_SIGUSR2 : WAIT_ENDED;
+	if (signal.ssi_signo == SIGCHLD)
+		return reap(workload);
+	if (signal.ssi_signo == SIGUSR2 || !workload->child)
+		return true;
+	pass_on(workload, &signal);
+	return false;
+}
+
+enum wait_result workload_wait(struct workload *workload, int fd, uint64_t deadline_ns)
+{
+	struct pollfd waits[] = { { workload->pid_fd, POLLIN },
+				  { fd, POLLIN },
+				  { workload->signals->fd, POLLIN } };
+	enum wait_result result;
+
+	for (;;) {
+		uint64_t now_ns = monotonic_ns();
+		uint64_t until_ns = MAX(MIN(deadline_ns, workload->give_up_ns), now_ns);
+		uint64_t wait_ns = MIN(until_ns - now_ns, 3600 * NS_PER_S);
+
+		ppoll(waits, G_N_ELEMENTS(waits),
+		      &(struct timespec){ wait_ns / NS_PER_S, wait_ns % NS_PER_S }, NULL);
+		if (waits[2].revents && take_signal(workload, &result))
+			return result;
+		if (waits[0].revents || now_ns >= workload->give_up_ns)
+			return WAIT_ENDED;
+		if (waits[1].revents)
+			return WAIT_READABLE;
+		if (monotonic_ns() >= deadline_ns)
+			return WAIT_DEADLINE;
+	}
+}
+
+void workload_free(struct workload *workload)
+{
+	if (!workload)
+		return;
+	if (workload->held && workload->child) {
+		kill(workload->pid, SIGKILL);
+		waitpid(workload->pid, NULL, 0);
+	}
+	if (workload->control_fd >= 0)
+		close(workload->control_fd);
+	if (workload->pid_fd >= 0)
+		close(workload->pid_fd);
+	g_free(workload->executable);
+	g_strfreev(workload->environment);
+	g_free(workload);
+}
