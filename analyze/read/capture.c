@@ -110,11 +110,11 @@ bool capture_is_dat(GBytes *bytes)
 	return start.size && !memcmp(start.at, DAT_MAGIC, MIN(start.size, DAT_MAGIC_BYTES));
 }
 
-static bool read_bytes(GBytes *bytes, const struct reading *reading, GError **error)
+bool read_bytes(GBytes *bytes, const struct reading *reading, GError **error)
 {
 	if (!g_bytes_get_size(bytes))
 		return fail(error, "it is empty");
-	if (!read_dat(bytes, reading, error))
+	if (!(capture_is_dat(bytes) ? read_dat : read_text)(bytes, reading, error))
 		return false;
 	if (names_overflowed(reading->facts->names))
 		return fail(error,

@@ -17,7 +17,7 @@ static bool read_metadata(struct datfile *file, GError **error)
 {
 	struct cursor cursor = dat_cursor(file, DAT_MAGIC_BYTES);
 
-	if (!slice_starts(file->bytes, DAT_MAGIC))
+	if (!cursor.overrun && !slice_starts(file->bytes, DAT_MAGIC))
 		return fail(error, "it is not a trace.dat");
 
 	const char *version = take_string(&cursor);

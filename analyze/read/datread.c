@@ -245,10 +245,7 @@ static bool conclude(const struct dat_reader *reader, GError **error)
 	warn_of_wrap(facts, reader->wrapped_cpus, reader->overwritten, reader->whole_from_ns);
 	warn_of_inversions(facts, faults->inversions, faults->worst_inversion_ns);
 	decoder_warn(reader->decoder, facts->warnings);
-	warnings_add(facts->warnings, "duplicate_events", reader->duplicates,
-		     "%" PRIu64 " record%s left out, because another instance has more events of "
-		     "the same type. Choose an instance with --instance.",
-		     reader->duplicates, reader->duplicates == 1 ? " was" : "s were");
+	warn_of_duplicates(facts, reader->duplicates);
 	return true;
 }
 

@@ -98,6 +98,36 @@ static void fill_syscall(struct filler *filler, struct event *event, name_id nam
 	*last = call;
 }
 
+static name_id trimmed(struct names *names, name_id name)
+{
+	const char *text = names_text(names, name);
+	size_t length = strlen(text);
+
+	if (length && !g_ascii_isspace(text[0]) && !g_ascii_isspace(text[length - 1]))
+		return name;
+
+	g_autofree char *copy = g_strstrip(g_strdup(text));
+
+	return *copy ? names_intern(names, copy, length) : NO_NAME;
+}
+
+static void fill_probe(struct filler *filler, struct event *event, const struct typed_name *name,
+		       const int64_t *values)
+{
+	name_id own = values[0] == ABSENT ? NO_NAME : trimmed(filler->names, values[0]);
+	uint64_t caller = value_or(values[2], 0);
+
+	event->mark.name = own ? own : name->subject;
+	event->mark.role = name->type->variant;
+	event->mark.probe = true;
+
+	/* The caller tells a call that an exception left from a later one at the same depth. */
+	event->mark.frame = value_or(values[1], 0) ^ (caller << 32 | caller >> 32);
+
+	/* Some kernels write a uprobe's flags as all ones. */
+	event->context = CONTEXT_TASK;
+}
+
 static void fill_block(struct filler *filler, struct event *event, const int64_t *values)
 {
 	uint32_t device = values[0];
@@ -110,7 +140,7 @@ static void fill_block(struct filler *filler, struct event *event, const int64_t
 }
 
 void filler_fill(struct filler *filler, struct event *event, const struct typed_name *name,
-		  const int64_t *values)
+		 const int64_t *values)
 {
 	const struct event_type *type = name->type;
 
@@ -155,9 +185,7 @@ void filler_fill(struct filler *filler, struct event *event, const struct typed_
 			event->kind = EVENT_OTHER;
 		break;
 	case EVENT_MARK:
-		event->mark.name = value_or(values[0], name->subject);
-		event->mark.role = type->variant;
-		event->mark.probe = true;
+		fill_probe(filler, event, name, values);
 		break;
 	case EVENT_IRQ_ENTER:
 	case EVENT_IRQ_EXIT:

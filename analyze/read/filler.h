@@ -9,4 +9,4 @@ void filler_free(struct filler *filler);
 
 /* Sets the kind and the details of an event whose `tid` and `cpu` are set. */
 void filler_fill(struct filler *filler, struct event *event, const struct typed_name *name,
-		  const int64_t *values);
+		 const int64_t *values);

@@ -14,6 +14,14 @@ void warn_of_inversions(struct facts *facts, uint64_t count, uint64_t worst_ns)
 		     count, plural(count), worst_ns);
 }
 
+void warn_of_duplicates(struct facts *facts, uint64_t count)
+{
+	warnings_add(facts->warnings, "duplicate_events", count,
+		     "%" PRIu64 " record%s left out, because another instance has more events of "
+		     "the same type. Choose an instance with --instance.",
+		     count, count == 1 ? " was" : "s were");
+}
+
 void warn_of_wrap(struct facts *facts, uint64_t cpus, uint64_t overwritten, uint64_t whole_from_ns)
 {
 	warnings_add(

@@ -11,9 +11,14 @@ struct reading {
 };
 
 bool read_dat(GBytes *bytes, const struct reading *reading, GError **error);
+bool read_text(GBytes *bytes, const struct reading *reading, GError **error);
+
+/* Either, by what the bytes are. */
+bool read_bytes(GBytes *bytes, const struct reading *reading, GError **error);
 
 /* The warnings that both kinds of capture can earn. */
 void warn_of_inversions(struct facts *facts, uint64_t count, uint64_t worst_ns);
+void warn_of_duplicates(struct facts *facts, uint64_t count);
 void warn_of_wrap(struct facts *facts, uint64_t cpus, uint64_t overwritten, uint64_t whole_from_ns);
 
 /* Adds to facts->cpus those that are set among LIMIT_CPUS flags. */

@@ -17,7 +17,10 @@
 	  "comm=%0 pid=%1 prio=%2 success=%_ target_cpu=%3%*", \
 	  "%0:%1 [%2]%* CPU:%3", \
 	  "%0:%1 [%2]" }
-#define PROBE { OPTIONAL("name", VALUE_STRING) }, { "%*name=\"%0\"", "%*name=%0", "%*" }
+#define PROBE \
+	{ OPTIONAL("name", VALUE_STRING), OPTIONAL("frame", VALUE_NUMBER), \
+	  OPTIONAL("caller", VALUE_NUMBER) }, \
+	{ "%*name=\"%0\"", "%*name=%0", "%*frame=%1 caller=%2%*", "%*frame=%1%*", "%*" }
 #define VECTOR { NUMBER("vector") }, { "vector=%0" }
 #define IPI { STRING("reason") }, { "(%0)", "reason=%0" }
 #define SOFTIRQ { NUMBER("vec") }, { "vec=%0%*" }
@@ -79,7 +82,9 @@ static const struct event_type types[] = {
 	{ "sys_enter_*", EVENT_SYSCALL_ENTER, 0,
 	  { OPTIONAL("@number", VALUE_NUMBER), OPTIONAL("@argument", VALUE_HEX),
 	    OPTIONAL("@path", VALUE_STRING) },
-	  { "__syscall_nr=%0 %*=%1%*", "__syscall_nr=%0", "%_ %1%*", "%*" } },
+	  { "dfd: %1, filename: %_ \"%2\"%*", "filename: %1 \"%2\"%*", "pathname: %1 \"%2\"%*",
+	    "__syscall_nr=%0 %*=%1%* __filename_val=%2", "__syscall_nr=%0 %*=%1%*",
+	    "__syscall_nr=%0", "%_ %1%*", "%*" } },
 	{ "sys_exit_*", EVENT_SYSCALL_EXIT, 0,
 	  { OPTIONAL("@number", VALUE_NUMBER), NUMBER("ret"), OPTIONAL("@path", VALUE_STRING) },
 	  { "%1", "__syscall_nr=%0 ret=%1" } },

@@ -8,7 +8,7 @@
 #include "base/notes.h"
 
 #define MAX_VALUES 7
-#define MAX_FORMS 5
+#define MAX_FORMS 8
 #define MAX_TID (1 << 22) /* the kernel's PID_MAX_LIMIT */
 #define ABSENT INT64_MIN  /* the value of an optional field that the source lacks */
 

@@ -2,12 +2,6 @@
 
 #include "read/chunks.h"
 
-/* A page that is this far out of line with its neighbours is damaged, not merely skewed. */
-#define WILD_NS NS_PER_S
-
-/* No clock gets here in 292 years; the rest of cpftrace need not fear overflow. */
-#define LATEST_NS ((uint64_t)INT64_MAX)
-
 struct stream {
 	struct record record;
 	struct page page;

@@ -1,0 +1,17 @@
+/* From the name and body of a printed event to a struct event: read/decoder.h's twin for text. */
+#pragma once
+
+#include "read/line.h"
+#include "read/state.h"
+
+struct body_parser *body_parser_new(struct names *names);
+void body_parser_free(struct body_parser *parser);
+DEFINE_AUTOPTR(body_parser, body_parser_free)
+
+/*
+ * Sets the kind and details of an event whose `tid` and `cpu` are set. False if the body is not
+ * what an event of that name prints. A switch's `leaving` has yet to pass through state_settle().
+ */
+bool body_parse(struct body_parser *parser, const struct line *line, struct event *event);
+
+const struct state_clues *body_state_clues(const struct body_parser *parser);

@@ -1,0 +1,10 @@
+/* Files that people take for captures, and the command that makes each usable. */
+#pragma once
+
+#include "read/bytes.h"
+
+/* Fails for a file that is plainly something else, by its first bytes. */
+bool refuse_foreign(struct slice bytes, GError **error);
+
+/* Always fails, with the likeliest reason why no line of a text is an event. */
+bool refuse_eventless(struct slice text, GError **error);
