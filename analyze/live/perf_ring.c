@@ -6,6 +6,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define FORMAT_LOST (1U << 4) /* PERF_FORMAT_LOST, which headers before Linux 6.0 lack */
+
 struct perf_ring {
 	int cpu;
 	GArray *fds; /* int; the first owns the mapping */
@@ -40,9 +42,14 @@ static bool open_event(struct perf_ring *ring, struct perf_event_attr attr, pid_
 		       GError **error)
 {
 	attr.size = sizeof(attr);
+	attr.read_format = FORMAT_LOST;
 
 	int fd = syscall(SYS_perf_event_open, &attr, tid, ring->cpu, -1, PERF_FLAG_FD_CLOEXEC);
 
+	if (fd < 0 && errno == EINVAL) {
+		attr.read_format = 0;
+		fd = syscall(SYS_perf_event_open, &attr, tid, ring->cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	}
 	if (fd < 0)
 		return fail_errno(error, "perf_event_open failed%s", remedy(errno));
 	g_array_append_val(ring->fds, fd);
@@ -118,6 +125,21 @@ bool perf_ring_enable(struct perf_ring *ring, bool enable, GError **error)
 			return fail_errno(error, "cannot %s a perf event",
 					  enable ? "start" : "stop");
 	return true;
+}
+
+uint64_t perf_ring_lost(const struct perf_ring *ring)
+{
+	uint64_t lost = 0;
+
+	for (size_t i = 0; i < ring->fds->len; i++) {
+		struct {
+			uint64_t value, lost;
+		} counts;
+
+		if (read(g_array_index(ring->fds, int, i), &counts, sizeof(counts)) == sizeof(counts))
+			lost += counts.lost;
+	}
+	return lost;
 }
 
 int perf_ring_fd(const struct perf_ring *ring)

@@ -12,8 +12,8 @@
 #include <sys/types.h>
 
 /*
- * Opens the event on a thread (0 for the caller, -1 for all) and a CPU (-1 for any). attr->size is
- * filled in. The ring holds `bytes`, rounded up to a power of two, or as much of that as the limit
+ * Opens the event on a thread (0 for the caller, -1 for all) and a CPU (-1 for any). attr->size and
+ * read_format are filled in. The ring holds `bytes`, rounded up to a power of two, or as much of that as the limit
  * on locked memory allows. ENODEV means that the CPU is offline, and ESRCH that the thread is gone.
  */
 struct perf_ring *perf_ring_open(const struct perf_event_attr *attr, pid_t tid, int cpu,
@@ -27,6 +27,12 @@ bool perf_ring_add(struct perf_ring *ring, const struct perf_event_attr *attr, p
 
 /* Starts or stops all of the ring's events. */
 bool perf_ring_enable(struct perf_ring *ring, bool enable, GError **error);
+
+/*
+ * How many records found the ring full; 0 before Linux 6.0. PERF_RECORD_LOST tells of them only
+ * once another record fits, so a loss at the very end shows here alone.
+ */
+uint64_t perf_ring_lost(const struct perf_ring *ring);
 
 /* For poll(). It reports POLLHUP for good once the first event's tasks have all exited. */
 int perf_ring_fd(const struct perf_ring *ring);

@@ -24,7 +24,7 @@ static struct perf_ring *watch_names(void)
 	return ring;
 }
 
-static void records_come_whole_across_the_ring_end(void **state)
+static void records_come_whole_across_the_ring_end(void **state G_GNUC_UNUSED)
 {
 	g_autoptr(perf_ring) ring = watch_names();
 
@@ -49,7 +49,7 @@ static void records_come_whole_across_the_ring_end(void **state)
 	}
 }
 
-static void a_stopped_ring_gets_nothing(void **state)
+static void a_stopped_ring_gets_nothing(void **state G_GNUC_UNUSED)
 {
 	g_autoptr(perf_ring) ring = watch_names();
 
@@ -61,11 +61,36 @@ static void a_stopped_ring_gets_nothing(void **state)
 	assert_non_null(perf_ring_next(ring));
 }
 
+static void a_full_ring_counts_what_it_loses(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(perf_ring) ring = watch_names();
+	uint64_t kept = 0;
+
+	for (int i = 0; i < 5000; i++)
+		prctl(PR_SET_NAME, "flood");
+	while (perf_ring_next(ring))
+		kept++;
+
+	uint64_t counted = perf_ring_lost(ring);
+
+	prctl(PR_SET_NAME, "after");
+
+	const struct perf_event_header *record = perf_ring_next(ring);
+	struct perf_fields fields = perf_fields_of(record);
+
+	assert_int_equal(record->type, PERF_RECORD_LOST);
+	perf_take64(&fields);
+	assert_int_equal(kept + perf_take64(&fields), 5000);
+	if (counted)
+		assert_int_equal(kept + counted, 5000);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(records_come_whole_across_the_ring_end),
 		cmocka_unit_test(a_stopped_ring_gets_nothing),
+		cmocka_unit_test(a_full_ring_counts_what_it_loses),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

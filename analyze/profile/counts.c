@@ -1,0 +1,57 @@
+#include "profile/counts.h"
+
+#include "profile/rows.h"
+
+struct counts {
+	struct rows *pairs;
+	GArray *totals;	   /* struct count, by pair */
+	GArray *occasions; /* size_t, by pair */
+};
+
+struct counts *counts_new(void)
+{
+	struct counts *counts = g_new(struct counts, 1);
+	g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(uint32_t[2]));
+
+	counts->pairs = rows_new(pairs);
+	counts->totals = g_array_new(FALSE, FALSE, sizeof(struct count));
+	counts->occasions = g_array_new(FALSE, FALSE, sizeof(size_t));
+	return counts;
+}
+
+bool counts_add(struct counts *counts, uint32_t key, uint32_t subkey, uint64_t samples,
+		size_t occasion)
+{
+	uint32_t pair = rows_intern(counts->pairs, (uint32_t[]){ key, subkey });
+
+	if (pair == counts->totals->len) {
+		g_array_append_vals(counts->totals, &(struct count){ key, subkey, samples }, 1);
+		g_array_append_val(counts->occasions, occasion);
+		return true;
+	}
+	if (g_array_index(counts->occasions, size_t, pair) == occasion)
+		return false;
+	g_array_index(counts->occasions, size_t, pair) = occasion;
+	g_array_index(counts->totals, struct count, pair).samples += samples;
+	return true;
+}
+
+static int by_samples(const void *a, const void *b)
+{
+	const struct count *left = a, *right = b;
+
+	if (left->samples != right->samples)
+		return order_of(right->samples, left->samples);
+	return order_of(left->key, right->key) ?: order_of(left->subkey, right->subkey);
+}
+
+GArray *counts_finish(struct counts *counts)
+{
+	GArray *totals = counts->totals;
+
+	g_array_sort(totals, by_samples);
+	rows_free(counts->pairs);
+	g_array_unref(counts->occasions);
+	g_free(counts);
+	return totals;
+}

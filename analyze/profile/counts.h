@@ -1,0 +1,34 @@
+/* Samples counted by a pair of numbers. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+struct count {
+	uint32_t key, subkey;
+	uint64_t samples;
+};
+
+struct counts *counts_new(void);
+
+/*
+ * Adds nothing, and returns false, if the pair's last addition was for the same `occasion`: a
+ * function that is on a stack twice is in its samples once.
+ */
+bool counts_add(struct counts *counts, uint32_t key, uint32_t subkey, uint64_t samples,
+		size_t occasion);
+
+/* Frees the counts, and gives them as struct count: the most samples first, then by key. */
+GArray *counts_finish(struct counts *counts);
+
+static inline const struct count *count_at(const GArray *counts, size_t index)
+{
+	return &g_array_index(counts, struct count, index);
+}
+
+/* -1, 0 or 1, for sorting. */
+static inline int order_of(int64_t left, int64_t right)
+{
+	return (left > right) - (left < right);
+}

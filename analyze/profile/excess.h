@@ -1,0 +1,28 @@
+/*
+ * Slow intervals against typical ones: in which functions their own threads spent the extra CPU
+ * time. Other threads are left out, since a longer interval sees more of them whatever they do.
+ */
+#pragma once
+
+#include "profile/profile.h"
+
+struct excess_row {
+	uint32_t function;
+	struct code_share slow, typical;
+
+	/* (mean in slow intervals - mean in typical ones) x the number of slow ones */
+	int64_t self_ns, charged_ns, inclusive_ns;
+	bool beyond_chance; /* the charged difference is over two standard errors */
+};
+
+struct excess {
+	uint64_t slow, typical; /* complete intervals */
+	uint64_t slow_samples, typical_samples;
+	int64_t wall_ns, cpu_ns; /* extra; the rows' self_ns and charged_ns each sum to cpu_ns */
+	GArray *rows;		 /* struct excess_row, by charged_ns */
+};
+
+/* Of the first group, or its chosen interval. NULL unless there are both slow and typical ones. */
+struct excess *excess_new(const struct profile *profile);
+void excess_free(struct excess *excess);
+DEFINE_AUTOPTR(excess, excess_free)

@@ -1,0 +1,97 @@
+/* The samples of a selection, by thread, module and function. */
+#pragma once
+
+#include "interval/selection.h"
+#include "profile/counts.h"
+#include "profile/store.h"
+
+#define ENOUGH_SAMPLES 100 /* with fewer, a share can be off by ten points */
+
+struct profile_options {
+	bool outside;		  /* also the time outside the intervals */
+	char *const *system_libs; /* more globs, for a file's name or its path; may be NULL */
+};
+
+/* Samples that are alike. */
+struct weight {
+	task_id task; /* may be NO_TASK */
+	uint32_t stack;
+	bool cut;
+	uint64_t samples;
+};
+
+/* In samples. Over all modules, and over all functions, `self` and `charged` each sum to all. */
+struct code_share {
+	uint64_t self;
+	uint64_t charged; /* with what it called in system libraries and the kernel */
+	uint64_t inclusive;
+};
+
+struct profile {
+	struct store *store; /* always has `unknown`, a function of a MODULE_UNKNOWN */
+	uint32_t unknown;
+	const struct model *model;
+	const struct selection *selection;
+	bool outside;
+
+	uint64_t samples, cut;
+	uint64_t losses[LOSS_KINDS]; /* those that touch the selected time */
+	task_id *owners;	     /* by the store's sample */
+	GArray *weights;	     /* struct weight, by task */
+
+	bool *is_system;			/* by module */
+	struct code_share *modules, *functions; /* by the store's indexes */
+	uint64_t kinds[MODULE_KINDS];		/* self */
+	GArray *threads;   /* struct count: task, and its process's main thread */
+	GArray *processes; /* struct count: main thread */
+	GArray *places;	   /* struct count: self */
+
+	char **names;  /* by function: demangled, and raw */
+	char **labels; /* the same, with the module where two functions have one name */
+};
+
+/* Whether the capture was recorded with --profile or -g. */
+bool profile_recorded(const struct facts *facts);
+
+/*
+ * A thread with intervals in the selection counts inside its own; any other counts while one is
+ * open. The model and the selection must outlive the profile. `options` may be NULL. After -g alone
+ * it has no samples.
+ */
+struct profile *profile_new(const struct model *model, const struct selection *selection,
+			    const struct profile_options *options, GError **error);
+void profile_free(struct profile *profile);
+DEFINE_AUTOPTR(profile, profile_free)
+
+/* Fails, with the remedy, if CPU time was not sampled. */
+bool profile_check_sampled(const struct profile *profile, GError **error);
+
+/* Adds what weakens its figures: too few samples, losses, and stacks cut short. */
+void profile_warn(const struct profile *profile, GArray *warnings);
+
+/*
+ * The innermost function outside the system libraries and the kernel. If there is none: the
+ * outermost, or `unknown` when the stack is cut short.
+ */
+uint32_t profile_charged(const struct profile *profile, uint32_t stack, bool cut);
+
+/* The modules or functions with any samples, as struct count: by the field of struct code_share. */
+GArray *code_shares_ranked(const struct code_share *shares, size_t count, size_t field_offset);
+
+/* The last part of the module's path; raw. */
+const char *profile_module_name(const struct profile *profile, uint32_t module);
+
+static inline const struct weight *profile_weight(const struct profile *profile, size_t index)
+{
+	return &g_array_index(profile->weights, struct weight, index);
+}
+
+/* The end of the selected time, as of which threads are named. */
+static inline uint64_t profile_end_ns(const struct profile *profile)
+{
+	const GArray *ranges = profile->selection->ranges;
+
+	if (profile->outside || !ranges->len)
+		return profile->selection->window.end_ns;
+	return g_array_index(ranges, struct range, ranges->len - 1).end_ns;
+}

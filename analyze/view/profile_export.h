@@ -1,0 +1,17 @@
+/* A profile for other tools. The unit is samples throughout: sampling counts no calls. */
+#pragma once
+
+#include "profile/profile.h"
+
+#include <stdio.h>
+
+#define NO_CALL_COUNTS "Sampling counts no calls; for exact counts, record with --func FUNCTION."
+
+/* One line for each stack, for flame graphs. Per thread, the thread is the outermost frame. */
+void profile_write_folded(const struct profile *profile, bool per_thread, FILE *out);
+
+/* For KCachegrind and callgrind_annotate. Per thread, a function's name ends with its thread. */
+void profile_write_callgrind(const struct profile *profile, bool per_thread, FILE *out);
+
+/* A call graph for Graphviz. Per thread, each thread is a cluster. */
+void profile_write_dot(const struct profile *profile, bool per_thread, FILE *out);

@@ -1,0 +1,160 @@
+/* `profile`: which code used the CPU. */
+#include "view/profile.h"
+#include "cmd/analysis.h"
+#include "cmd/verb.h"
+#include "profile/calls.h"
+
+#include <math.h>
+#include <string.h>
+
+#define DEFAULT_TOP 10
+#define DEFAULT_THRESHOLD 1.0
+
+extern const struct verb verb_profile;
+
+struct request {
+	struct query query;
+	char *function, *threshold;
+	char **system_libs;
+	gboolean all, tree;
+	int top;
+	double threshold_percent;
+};
+
+static void request_clear(struct request *request)
+{
+	query_clear(&request->query);
+	g_free(request->function);
+	g_free(request->threshold);
+	g_strfreev(request->system_libs);
+}
+
+typedef struct request request;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(request, request_clear)
+
+static bool parse_threshold(struct request *request, GError **error)
+{
+	char *end;
+
+	if (!request->threshold)
+		return true;
+	request->tree = true;
+	request->threshold_percent = g_ascii_strtod(request->threshold, &end);
+	if (end != request->threshold && (!*end || !strcmp(end, "%")) &&
+	    request->threshold_percent >= 0 && request->threshold_percent <= 100)
+		return true;
+	return fail(error, "--threshold takes a percentage from 0 to 100, not '%s'",
+		    request->threshold);
+}
+
+static bool parse(struct request *request, int argc, char **argv, GError **error)
+{
+	g_autoptr(GOptionContext) options = verb_options(&verb_profile);
+	const GOptionEntry entries[] = {
+		{ "all", 0, 0, G_OPTION_ARG_NONE, &request->all,
+		  "Count the samples outside the intervals too" },
+		{ "system-lib", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request->system_libs,
+		  "Charge this library's samples to its callers; may be repeated", "GLOB" },
+		{ "function", 0, 0, G_OPTION_ARG_FILENAME, &request->function,
+		  "Show the callers, callees and lines of this function", "GLOB" },
+		{ "tree", 0, 0, G_OPTION_ARG_NONE, &request->tree, "Show the call tree" },
+		{ "threshold", 0, 0, G_OPTION_ARG_FILENAME, &request->threshold,
+		  "Show the call tree, without branches below this share (default 1)", "PERCENT" },
+		{ "top", 0, 0, G_OPTION_ARG_INT, &request->top,
+		  "Rows in each table (default 10; 0 for all)", "N" },
+		{ NULL },
+	};
+
+	g_option_context_add_main_entries(options, entries, NULL);
+	query_add_options(&request->query, options, QUERY_ALL);
+	if (!query_parse(&request->query, options, argc, argv, error))
+		return false;
+	if (request->top < 0)
+		return fail(error, "--top takes a number of rows, or 0 for all");
+	if (request->all && request->query.interval)
+		return fail(error, "--all and --interval contradict each other");
+	return parse_threshold(request, error);
+}
+
+static void print_text(const struct request *request, const struct profile *profile,
+		       const struct profile_view *view)
+{
+	g_autofree char *arguments = analysis_arguments(&request->query);
+	g_autoptr(GString) selection = g_string_new(arguments);
+
+	profile_print(profile, view, stdout);
+	if (profile->selection->focus != ANY_INTERVAL)
+		g_string_append_printf(selection, " --interval %d", (int)profile->selection->focus);
+	if (!profile->samples && !request->all)
+		printf("\nNext: cpftrace profile%s --all\n", arguments);
+	else if (profile->samples && !view->tree)
+		printf("\nNext: cpftrace profile%s%s --tree\n", selection->str,
+		       request->all ? " --all" : "");
+}
+
+static void print_json(const struct profile *profile, const struct profile_view *view)
+{
+	struct json_writer writer = { .out = stdout };
+
+	json_open_document(&writer, profile->model->facts);
+	profile_put_json(profile, view, &writer);
+	json_close(&writer, '}');
+}
+
+static bool show(const struct request *request, GError **error)
+{
+	g_autoptr(analysis) analysis = analysis_load(&request->query, NULL, error);
+
+	if (!analysis)
+		return false;
+
+	struct profile_options options = { request->all, request->system_libs };
+	g_autoptr(profile) profile =
+		profile_new(analysis->model, analysis->selection, &options, error);
+
+	if (!profile || !profile_check_sampled(profile, error))
+		return false;
+
+	g_autoptr(GArray) functions =
+		request->function ? profile_find_functions(profile, request->function) : NULL;
+	struct profile_view view = {
+		.top = request->top ?: INT32_MAX,
+		.functions = functions,
+		.tree = request->tree,
+		.least = ceil((double)profile->samples * request->threshold_percent / 100),
+	};
+
+	if (functions && !functions->len)
+		return fail(error,
+			    "no selected sample is in a function named '%s'; it may be inlined, "
+			    "and --top 0 or --tree lists those that were sampled",
+			    request->function);
+	profile_warn(profile, analysis->facts->warnings);
+	say_warnings(analysis->facts->warnings);
+	if (request->query.json)
+		print_json(profile, &view);
+	else
+		print_text(request, profile, &view);
+	return true;
+}
+
+static int run(int argc, char **argv)
+{
+	g_auto(request) request = { .top = DEFAULT_TOP, .threshold_percent = DEFAULT_THRESHOLD };
+	g_autoptr(GError) error = NULL;
+
+	if (!parse(&request, argc, argv, &error) || !show(&request, &error))
+		return say_error(error, STATUS_BAD_INPUT);
+	return STATUS_OK;
+}
+
+const struct verb verb_profile = {
+	.name = "profile",
+	.arguments = "[FILE]",
+	.summary = "Which code used the CPU: by module, function and caller",
+	.examples = "  cpftrace record --profile -- ./app\n"
+		    "  cpftrace profile\n"
+		    "  cpftrace profile --function qsort --system-lib 'libz.so*'\n"
+		    "  cpftrace profile --interval worst --tree --threshold 5\n",
+	.run = run,
+};
