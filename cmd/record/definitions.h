@@ -1,0 +1,31 @@
+/*
+ * Dynamic events: uprobes and event probes. Their definitions are global, and a uprobe goes on
+ * trapping after its recorder has died. So each set has a watchdog process that removes it then,
+ * and a later run sweeps up if the watchdog was killed too. All of this needs preflight_tracefs().
+ */
+#pragma once
+
+#include "base/error.h"
+
+/* An empty set, with an event group of its own. Make it while the session's instance exists. */
+struct definitions *definitions_new(GError **error);
+
+/* Disables and removes the events. NULL is allowed. */
+void definitions_free(struct definitions *definitions);
+DEFINE_AUTOPTR(definitions, definitions_free)
+
+/* The `system` of the events, for session_enable(). */
+const char *definitions_group(const struct definitions *definitions);
+
+/*
+ * Writes "KIND:GROUP/EVENT REST" to dynamic_events; `kind` is 'p' or 'e'. Adding to an event again
+ * gives it one more site.
+ */
+bool definitions_add(struct definitions *definitions, char kind, const char *event,
+		     const char *rest, GError **error);
+
+/* The groups whose recorder is dead. Changes nothing. */
+GStrv definitions_leftovers(void);
+
+/* Removes them. */
+void definitions_sweep(void);
