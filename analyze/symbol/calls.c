@@ -1,0 +1,211 @@
+#include "symbol/calls.h"
+
+#include "symbol/instructions.h"
+
+#define LARGEST_FUNCTION (4 << 20)
+#define MOST_FOLLOWED 32 /* cold parts and tail callees of one function */
+#define MOST_EXITS 512
+#define GO_CHECK_LENGTH 8
+
+struct body {
+	uint64_t start, size;
+	GArray *instructions;
+};
+
+static void body_free(struct body *body)
+{
+	if (body->instructions)
+		g_array_unref(body->instructions);
+	g_free(body);
+}
+DEFINE_AUTOPTR(body, body_free)
+
+static const struct instruction *instruction_at(const struct body *body, guint index)
+{
+	return &g_array_index(body->instructions, struct instruction, index);
+}
+
+static bool contains(const struct body *body, uint64_t address)
+{
+	return address - body->start < body->size;
+}
+
+static int compare_address(const void *address, const void *instruction)
+{
+	uint64_t a = *(const uint64_t *)address;
+	uint64_t b = ((const struct instruction *)instruction)->address;
+
+	return (a > b) - (a < b);
+}
+
+static bool is_instruction(const struct body *body, uint64_t address)
+{
+	return bsearch(&address, body->instructions->data, body->instructions->len,
+		       sizeof(struct instruction), compare_address);
+}
+
+/* A probe inside an instruction would corrupt it, so the decoding must agree with every jump. */
+static bool check_jumps(const struct body *body, GError **error)
+{
+	for (guint i = 0; i < body->instructions->len; i++) {
+		uint64_t target = instruction_at(body, i)->target;
+
+		if (target && contains(body, target) && !is_instruction(body, target))
+			return fail(error, "it mixes code and data");
+	}
+	return true;
+}
+
+static bool decode_body(struct binary *binary, uint64_t address, struct body *body, GError **error)
+{
+	if (!function_extent(binary, address, &body->start, &body->size))
+		return fail(error, "the binary does not say where it ends");
+	if (body->size > LARGEST_FUNCTION)
+		return fail(error, "it has over %d MiB of code", LARGEST_FUNCTION >> 20);
+
+	g_autofree uint8_t *code = g_malloc(body->size);
+
+	if (!binary_read(binary, body->start, body->size, PF_X, code))
+		return fail(error, "its code is not in the file");
+	body->instructions =
+		instructions_decode(binary->machine, code, body->size, body->start, error);
+	if (!body->instructions || !check_jumps(body, error))
+		return false;
+	return is_instruction(body, address) || fail(error, "it starts inside an instruction");
+}
+
+/* Of the function around the address. */
+static struct body *body_read(struct binary *binary, uint64_t address, GError **error)
+{
+	g_autoptr(body) read = g_new0(struct body, 1);
+
+	return decode_body(binary, address, read, error) ? g_steal_pointer(&read) : NULL;
+}
+
+static bool is_jumped_to(const struct body *body, uint64_t address)
+{
+	for (guint i = 0; i < body->instructions->len; i++)
+		if (instruction_at(body, i)->target == address)
+			return true;
+	return false;
+}
+
+bool binary_is_go(const struct binary *binary)
+{
+	GElf_Shdr header;
+
+	return binary_section(binary, ".go.buildinfo", &header);
+}
+
+/* A Go function starts by checking its stack, and starts again once that has been grown. */
+static uint64_t after_stack_check(const struct body *body)
+{
+	for (guint i = 1; i < MIN(body->instructions->len, GO_CHECK_LENGTH); i++)
+		if (instruction_at(body, i - 1)->lower_or_same)
+			return instruction_at(body, i)->address;
+	return body->start;
+}
+
+bool call_entry(struct binary *binary, const struct function *function, uint64_t *address,
+		GError **error)
+{
+	if (function->indirect)
+		return fail(error,
+			    "it is an indirect function, whose code only picks one of several "
+			    "implementations as the program loads; name one of those");
+
+	/* Code that cannot be decoded still has a first instruction. */
+	g_autoptr(body) own = body_read(binary, function->address, NULL);
+
+	*address = function->address;
+	if (!own || !is_jumped_to(own, *address))
+		return true;
+	if (binary_is_go(binary))
+		*address = after_stack_check(own);
+	return !is_jumped_to(own, *address) ||
+	       fail(error, "a loop leads back to its first instruction, so that a call cannot be "
+			   "told from a turn of the loop; name its caller");
+}
+
+/* The linker's stubs jump on to another binary. */
+static bool is_stub(const struct binary *binary, uint64_t address)
+{
+	static const char *const sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+	GElf_Shdr header;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
+		if (binary_section(binary, sections[i], &header) &&
+		    address - header.sh_addr < header.sh_size)
+			return true;
+	return false;
+}
+
+/* Whether the code at `target` is among the bodies, now if not before. */
+static bool follow(struct binary *binary, GPtrArray *bodies, uint64_t target)
+{
+	for (guint i = 0; i < bodies->len; i++)
+		if (contains(bodies->pdata[i], target))
+			return true;
+	if (bodies->len > MOST_FOLLOWED || is_stub(binary, target))
+		return false;
+
+	struct body *body = body_read(binary, target, NULL);
+
+	if (body)
+		g_ptr_array_add(bodies, body);
+	return body;
+}
+
+static void add_exit(struct exits *exits, uint64_t address)
+{
+	for (guint i = 0; i < exits->addresses->len; i++)
+		if (g_array_index(exits->addresses, uint64_t, i) == address)
+			return;
+	g_array_append_val(exits->addresses, address);
+}
+
+/*
+ * A branch that cannot be followed and a jump through a table get no probe, since a hit would not
+ * show that the call is over. A call that does leave that way is counted as unpaired.
+ */
+static bool is_exit(struct binary *binary, GPtrArray *bodies, const struct instruction *instruction)
+{
+	if (instruction->flow == FLOW_JUMP || instruction->flow == FLOW_BRANCH)
+		return !follow(binary, bodies, instruction->target) &&
+		       instruction->flow == FLOW_JUMP;
+	return instruction->flow == FLOW_RETURN || instruction->flow == FLOW_POINTER;
+}
+
+bool call_exits(struct binary *binary, const struct function *function, struct exits *exits,
+		GError **error)
+{
+	g_autoptr(GPtrArray) bodies = g_ptr_array_new_with_free_func((GDestroyNotify)body_free);
+	struct body *own = body_read(binary, function->address, error);
+	bool returns = false;
+
+	if (!own)
+		return false;
+	g_ptr_array_add(bodies, own);
+	for (guint i = 0; i < bodies->len; i++) {
+		const struct body *body = bodies->pdata[i];
+
+		for (guint j = 0; j < body->instructions->len; j++) {
+			const struct instruction *instruction = instruction_at(body, j);
+
+			if (!is_exit(binary, bodies, instruction))
+				continue;
+			/* The order of two probes on one instruction is not defined. */
+			if (instruction->address == function->address)
+				return fail(error, "it is a single instruction, which %s",
+					    instruction->flow == FLOW_RETURN
+						    ? "returns"
+						    : "jumps to another function; name that one");
+			if (exits->addresses->len >= MOST_EXITS)
+				return fail(error, "it has over %d ways out", MOST_EXITS);
+			add_exit(exits, instruction->address);
+			exits->early |= instruction->flow != FLOW_RETURN;
+			returns = true;
+		}
+	}
+	return returns || fail(error, "it never returns");
+}

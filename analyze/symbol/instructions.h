@@ -1,0 +1,34 @@
+/* Machine code, reduced to where each instruction leads. For x86-64, i386 and arm64. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+enum flow {
+	FLOW_ON, /* to the next instruction, perhaps after a call */
+	FLOW_RETURN,
+	FLOW_JUMP,    /* to `target` */
+	FLOW_BRANCH,  /* to `target`, or on */
+	FLOW_POINTER, /* through a pointer: a tail call */
+	FLOW_TABLE,   /* through a table: a switch, most likely */
+};
+
+struct instruction {
+	uint64_t address, target;
+	enum flow flow;
+	bool lower_or_same; /* a branch on that condition, as ends Go's check of the stack */
+};
+
+/* An array of struct instruction for all of the code; NULL if some of it cannot be decoded. */
+GArray *instructions_decode(int machine, const uint8_t *code, size_t size, uint64_t address,
+			    GError **error);
+
+enum probing {
+	PROBING_EMULATED, /* one trap */
+	PROBING_STEPPED,  /* two traps, which cost about three times as much */
+	PROBING_UNSAFE,	  /* kernels refuse it, or mistake it for another instruction */
+};
+
+/* How a uprobe gets past the instruction that starts with these two bytes. */
+enum probing instruction_probing(int machine, const uint8_t code[2]);
