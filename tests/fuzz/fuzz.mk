@@ -1,0 +1,22 @@
+# `make fuzz` builds the libFuzzer targets and their seeds under $(BUILD)/fuzz, with clang.
+# `make fuzz-container`, `fuzz-page` and `fuzz-text` run one for FUZZ_SECONDS.
+
+FUZZERS := container page text
+FUZZ_SECONDS ?= 600
+FUZZ_BUILD := $(BUILD)/fuzz
+FUZZ_OBJECTS := $(call objects,tests/support/stream.c $(wildcard analyze/base/*.c analyze/read/*.c))
+
+.PHONY: fuzz $(FUZZERS:%=fuzz-%)
+
+fuzz: synth
+	@.ci/deps clang libclang-rt-dev
+	$(MAKE) BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='-O1 -g' \
+		SANITIZE='$(SANITIZERS) -fsanitize=fuzzer-no-link' $(FUZZERS:%=$(FUZZ_BUILD)/%-fuzzer)
+	tests/fuzz/seed $(SYNTH) $(FUZZ_BUILD)/corpus
+
+$(BUILD)/%-fuzzer: $(BUILD)/obj/tests/fuzz/%.o $(FUZZ_OBJECTS)
+	$(CC) $(ALL_LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(ALL_LDLIBS)
+
+$(FUZZERS:%=fuzz-%): fuzz-%: fuzz
+	G_SLICE=always-malloc $(FUZZ_BUILD)/$*-fuzzer -max_total_time=$(FUZZ_SECONDS) -timeout=20 \
+		-artifact_prefix=$(FUZZ_BUILD)/ $(FUZZ_BUILD)/corpus/$*

@@ -1,0 +1,30 @@
+/* Between synth.c, which makes the pages, and synth_save.c, which makes the file. */
+#pragma once
+
+#include "tests/support/synth.h"
+
+enum {
+	SYNTH_PRINT_ID = 5,
+	SYNTH_SWITCH_ID = 300
+};
+
+struct synth_cpu {
+	GString *pages; /* whole ones; the last is being filled */
+	size_t used;	/* of the last page's data */
+	uint64_t time, lost;
+	uint32_t flags;
+};
+
+struct synth_buffer {
+	char *name;
+	struct synth_cpu *cpus;
+};
+
+struct synth {
+	struct synth_shape shape;
+	GArray *buffers; /* struct synth_buffer */
+	GString *options;
+};
+
+void synth_store(const struct synth *synth, void *to, uint64_t value, size_t size);
+void synth_put(const struct synth *synth, GString *to, uint64_t value, size_t size);

@@ -1,0 +1,15 @@
+# `make synth` builds the generator of synthetic traces.
+SYNTH := $(BUILD)/tests/tools/synth
+
+.PHONY: synth test-corpus
+
+synth: $(SYNTH)
+
+$(SYNTH): $(BUILD)/obj/tests/tools/synth.o $(TEST_SUPPORT)
+	@mkdir -p $(@D)
+	$(CC) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
+
+# Reports on every capture under CORPUS; see tests/cli/corpus_test.c.
+test-corpus: all $(BUILD)/tests/cli/corpus_test
+	$(if $(CORPUS),,$(error name a folder of captures: make test-corpus CORPUS=DIR))
+	$(BUILD)/tests/cli/corpus_test '$(CORPUS)'
