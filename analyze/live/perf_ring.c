@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #define FORMAT_LOST (1U << 4) /* PERF_FORMAT_LOST, which headers before Linux 6.0 lack */
+#define SMALL_RECORD_BYTES 512
 
 struct perf_ring {
 	int cpu;
@@ -140,6 +141,13 @@ uint64_t perf_ring_lost(const struct perf_ring *ring)
 			lost += counts.lost;
 	}
 	return lost;
+}
+
+bool perf_ring_full(const struct perf_ring *ring)
+{
+	uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+
+	return head - ring->page->data_tail + SMALL_RECORD_BYTES > ring->data_bytes;
 }
 
 int perf_ring_fd(const struct perf_ring *ring)

@@ -34,6 +34,9 @@ bool perf_ring_enable(struct perf_ring *ring, bool enable, GError **error);
  */
 uint64_t perf_ring_lost(const struct perf_ring *ring);
 
+/* Whether so little room is left that a small record may have been lost. Ask before reading. */
+bool perf_ring_full(const struct perf_ring *ring);
+
 /* For poll(). It reports POLLHUP for good once the first event's tasks have all exited. */
 int perf_ring_fd(const struct perf_ring *ring);
 

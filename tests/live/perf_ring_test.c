@@ -68,8 +68,10 @@ static void a_full_ring_counts_what_it_loses(void **state G_GNUC_UNUSED)
 
 	for (int i = 0; i < 5000; i++)
 		prctl(PR_SET_NAME, "flood");
+	assert_true(perf_ring_full(ring));
 	while (perf_ring_next(ring))
 		kept++;
+	assert_false(perf_ring_full(ring));
 
 	uint64_t counted = perf_ring_lost(ring);
 
