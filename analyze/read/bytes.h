@@ -73,6 +73,14 @@ static inline bool slice_is(struct slice slice, const char *text)
 	return slice.size == strlen(text) && slice_starts(slice, text);
 }
 
+/* Without its leading blanks. */
+static inline struct slice slice_unpadded(struct slice slice)
+{
+	while (slice.size && (*slice.at == ' ' || *slice.at == '\t'))
+		slice = slice_after(slice, 1);
+	return slice;
+}
+
 /* Takes the first line off a text, and gives it without its newline. */
 static inline struct slice slice_line(struct slice *text)
 {

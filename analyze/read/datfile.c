@@ -1,5 +1,6 @@
 #include "base/bounds.h"
 #include "read/datparts.h"
+#include "read/sources.h"
 
 #include <inttypes.h>
 
@@ -160,8 +161,7 @@ bool datfile_select(struct datfile *file, const char *instance, uint64_t tsc_hz,
 
 	for (size_t i = 0; i < file->buffers->len;) {
 		const struct dat_buffer *buffer = datfile_buffer(file, i);
-		bool wanted = !instance || !strcmp(instance, buffer->name) ||
-			      !strcmp(instance, buffer_label(buffer));
+		bool wanted = is_instance(slice_of(buffer->name), instance);
 
 		if (has_data(buffer) && wanted) {
 			i++;

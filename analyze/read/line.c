@@ -5,13 +5,6 @@
 
 #define HEAD_BYTES 512 /* the CPU's column starts within these */
 
-static struct slice skip_blanks(struct slice text)
-{
-	while (text.size && (*text.at == ' ' || *text.at == '\t'))
-		text = slice_after(text, 1);
-	return text;
-}
-
 static void trim_end(struct slice *text)
 {
 	while (text->size && g_ascii_isspace(text->at[text->size - 1]))
@@ -100,7 +93,7 @@ static void split_instance(struct line *line)
 
 	if (!colon)
 		return;
-	line->instance = skip_blanks((struct slice){ comm->at, colon - comm->at });
+	line->instance = slice_unpadded((struct slice){ comm->at, colon - comm->at });
 	*comm = slice_after(*comm, comm->size - COMM_COLUMNS);
 }
 
@@ -116,7 +109,7 @@ static bool parse_task(struct slice text, struct line *line)
 
 	/* perf calls a task that has exited ":-1", with the tid -1. */
 	bool dash = take_last(&text, '-');
-	bool gone = dash && line->tid == 1 && slice_starts(skip_blanks(text), ":-1 ");
+	bool gone = dash && line->tid == 1 && slice_starts(slice_unpadded(text), ":-1 ");
 
 	if (dash && !gone) {
 		line->comm = text;
@@ -173,7 +166,7 @@ static bool take_flags(struct slice *text, struct line *line)
 		line->context = CONTEXT_HARDIRQ;
 	else if (flag == 's' || flag == '.')
 		line->context = flag == 's' ? CONTEXT_SOFTIRQ : CONTEXT_TASK;
-	*text = skip_blanks(slice_after(*text, count));
+	*text = slice_unpadded(slice_after(*text, count));
 	return true;
 }
 
@@ -203,12 +196,12 @@ static void parse_event(struct slice text, struct line *line)
 
 	line->prefix = "";
 	if (take_digits(&after_period, &period) && slice_starts(after_period, " "))
-		text = skip_blanks(after_period);
+		text = slice_unpadded(after_period);
 	if (parse_syscall(text, line))
 		return;
 	while (size < text.size && text.at[size] != ' ' && text.at[size] != '\t')
 		size++;
-	line->body = skip_blanks(slice_after(text, size));
+	line->body = slice_unpadded(slice_after(text, size));
 	size -= size && text.at[size - 1] == ':';
 	for (size_t i = 0; i < size; i++)
 		if (text.at[i] == ':')
@@ -220,11 +213,11 @@ static bool parse_from_cpu(struct slice text, struct line *line)
 {
 	if (!take_digits(&text, &line->cpu) || !take_prefix(&text, "]"))
 		return false;
-	text = skip_blanks(text);
+	text = slice_unpadded(text);
 	line->context = CONTEXT_UNKNOWN;
 	if (!take_time(&text, line) && !(take_flags(&text, line) && take_time(&text, line)))
 		return false;
-	parse_event(skip_blanks(text), line);
+	parse_event(slice_unpadded(text), line);
 	return true;
 }
 
@@ -249,7 +242,7 @@ bool line_parse_loss(struct slice text, struct slice *instance, uint64_t *cpu, u
 
 	if (!at)
 		return false;
-	*instance = skip_blanks((struct slice){ text.at, at - text.at });
+	*instance = slice_unpadded((struct slice){ text.at, at - text.at });
 	trim_end(instance);
 	take_last(instance, ':');
 	text = slice_after(text, at - text.at + 4);
@@ -257,7 +250,7 @@ bool line_parse_loss(struct slice text, struct slice *instance, uint64_t *cpu, u
 		return false;
 	take_prefix(&text, "LOST ");
 	take_digits(&text, count);
-	return slice_starts(skip_blanks(text), "EVENTS");
+	return slice_starts(slice_unpadded(text), "EVENTS");
 }
 
 /* The event is named after the address that wrote it, whose symbol may be missing. */

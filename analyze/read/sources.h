@@ -1,6 +1,7 @@
 /* The readers behind capture_read(), for bytes in memory. Their errors do not name the file. */
 #pragma once
 
+#include "read/bytes.h"
 #include "read/capture.h"
 
 struct reading {
@@ -15,6 +16,12 @@ bool read_text(GBytes *bytes, const struct reading *reading, GError **error);
 
 /* Either, by what the bytes are. */
 bool read_bytes(GBytes *bytes, const struct reading *reading, GError **error);
+
+/* Whether a buffer's name, empty for the top one, is what capture_options.instance asks for. */
+static inline bool is_instance(struct slice name, const char *wanted)
+{
+	return !wanted || slice_is(name, wanted) || (!name.size && !strcmp(wanted, "top"));
+}
 
 /* The warnings that both kinds of capture can earn. */
 void warn_of_inversions(struct facts *facts, uint64_t count, uint64_t worst_ns);

@@ -82,8 +82,7 @@ static bool is_stack_line(struct slice text)
 {
 	int64_t address;
 
-	while (text.size && g_ascii_isspace(*text.at))
-		text = slice_after(text, 1);
+	text = slice_unpadded(text);
 	return slice_starts(text, "=> ") ||
 	       (take_integer(&text, true, &address) && slice_starts(text, " ") &&
 		text.at[text.size - 1] == ')' && !contains(text, ": "));
@@ -103,15 +102,13 @@ static bool starts_a_comm(const struct text_reader *reader, struct slice text)
 static bool place_line(struct text_reader *reader, struct slice name, uint64_t cpu, int *instance,
 		       GError **error)
 {
-	const char *wanted = reader->reading->options->instance;
-
 	*instance = -1;
 	if (cpu >= LIMIT_CPUS)
 		return fail(error,
 			    "line %" PRIu64 " names CPU %" PRIu64
 			    ", and cpftrace reads up to %d CPUs",
 			    reader->number, cpu, LIMIT_CPUS);
-	if (wanted && !slice_is(name, wanted) && (name.size || strcmp(wanted, "top") != 0))
+	if (!is_instance(name, reader->reading->options->instance))
 		return true;
 	*instance = collection_instance(reader->collection, name);
 	return *instance >= 0 ||
@@ -167,13 +164,12 @@ static bool parse_joined(struct text_reader *reader, struct line line, struct ev
 static void save_task(struct text_reader *reader, const struct line *line)
 {
 	struct facts *facts = reader->reading->facts;
-	struct slice comm = line->comm;
+	struct slice comm = slice_unpadded(line->comm);
 
 	if (line->tid <= 0 || reader->named_tids[line->cpu] == line->tid)
 		return;
 	reader->named_tids[line->cpu] = line->tid;
-	while (slice_starts(comm, " "))
-		comm = slice_after(comm, 1);
+
 	if (comm.size && !slice_is(comm, "<...>"))
 		g_hash_table_insert(
 			facts->saved_comms, GINT_TO_POINTER(line->tid),
@@ -292,10 +288,8 @@ static bool read_lines(struct text_reader *reader, GError **error)
 static void warn_of_lines(const struct text_reader *reader)
 {
 	GArray *warnings = reader->reading->facts->warnings;
-	struct slice quoted = reader->first_strange;
+	struct slice quoted = slice_unpadded(reader->first_strange);
 
-	while (slice_starts(quoted, " "))
-		quoted = slice_after(quoted, 1);
 	warnings_add(
 		warnings, "unparsed_lines", reader->strange,
 		"%" PRIu64 " line%s not understood and left out; the first is line %" PRIu64
