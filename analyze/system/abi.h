@@ -1,0 +1,31 @@
+/* The names of syscalls and errors on the traced machine, which need not be this one. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+#define MAX_ERRNO 4095
+
+/* Zeroed, it is a machine of which nothing is known. */
+struct abi {
+	uint32_t native, compat;  /* libseccomp's tables: the kernel's own, and for 32-bit tasks */
+	bool exec_returns_as_new; /* an exec's return bears the new program's number for execve */
+	bool own_errnos;	  /* beyond the 34 that all machines share */
+};
+
+/* `machine` is as uname -m, or NULL. */
+struct abi abi_of(const char *machine);
+
+/* To be freed; NULL if the table has no such call. */
+char *abi_call_name(uint32_t table, int32_t number);
+
+struct error_name {
+	char s[32];
+};
+
+/* "ENOENT", or "errno_N" for one without a name. */
+struct error_name abi_error_name(const struct abi *abi, unsigned int error);
+
+/* Whether programs expect the error as a matter of course: try again, timed out, interrupted. */
+bool abi_error_is_routine(const struct abi *abi, unsigned int error);

@@ -1,0 +1,212 @@
+#include "system/syscalls.h"
+
+#include "interval/budget.h"
+
+#include <string.h>
+
+/* Fewer failures than these are what starting a program or probing for a file takes. */
+#define BURST_LEAST 50
+#define BURST_LEAST_PER_RANGE 3
+
+void call_sum_add(struct call_sum *sum, const struct call_sum *more)
+{
+	sum->calls += more->calls;
+	sum->failed += more->failed;
+	sum->untimed += more->untimed;
+	sum->total_ns += more->total_ns;
+	sum->on_cpu_ns += more->on_cpu_ns;
+	sum->off_cpu_ns += more->off_cpu_ns;
+	if (more->max_ns > sum->max_ns || !sum->max_at_ns) {
+		sum->max_ns = more->max_ns;
+		sum->max_at_ns = more->max_at_ns;
+	}
+}
+
+static struct call_sum measure(const struct syscall_summary *summary, task_id task,
+			       const struct call *call)
+{
+	const struct cover *cover = &summary->cover;
+	struct call_sum sum = { .calls = 1, .untimed = !call->timed };
+	struct task_walk walk;
+
+	/* A return at the very end of the selection closes selected time. */
+	sum.failed = call->error && (cover_has(cover, call->returned_ns) ||
+				     cover_has(cover, call->returned_ns - 1));
+	if (!call->timed)
+		return sum;
+	sum.total_ns = sum.max_ns = cover_ns(cover, call->range);
+	sum.max_at_ns = call->range.start_ns;
+	task_walk(&walk, syscall_facts(summary->log)->model, task,
+		  range_clip(call->range, cover->hull));
+	while (task_next(&walk)) {
+		if (walk.slice.state == STATE_RUNNING)
+			sum.on_cpu_ns += cover_ns(cover, walk.slice.range);
+		else if (walk.slice.state != STATE_UNKNOWN)
+			sum.off_cpu_ns += cover_ns(cover, walk.slice.range);
+	}
+	return sum;
+}
+
+static guint failure_hash(const void *key)
+{
+	const struct failure *failure = key;
+
+	return g_direct_hash(failure->name) + failure->path * 2654435761U + failure->error;
+}
+
+static int by_cause(const void *a, const void *b)
+{
+	const struct failure *x = a, *y = b;
+
+	if (x->name != y->name)
+		return strcmp(x->name, y->name);
+	if (x->error != y->error)
+		return x->error < y->error ? -1 : 1;
+	return (x->path > y->path) - (x->path < y->path);
+}
+
+static gboolean failure_equal(const void *a, const void *b)
+{
+	return !by_cause(a, b);
+}
+
+static void add_failure(GHashTable *failures, task_id task, const struct call *call, uint64_t ns)
+{
+	struct failure key = { task, call->name, call->error, call->path };
+	struct failure *failure = g_hash_table_lookup(failures, &key);
+
+	if (!failure) {
+		failure = g_memdup2(&key, sizeof(key));
+		g_hash_table_add(failures, failure);
+	}
+	failure->count++;
+	failure->ns += ns;
+}
+
+static struct call_sum *sum_of(GArray *rows, GHashTable *places, task_id task, const char *name)
+{
+	size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(places, name));
+
+	if (!place) {
+		g_array_append_vals(rows, &(struct call_row){ task, name }, 1);
+		place = rows->len;
+		g_hash_table_insert(places, (void *)name, GSIZE_TO_POINTER(place));
+	}
+	return &g_array_index(rows, struct call_row, place - 1).sum;
+}
+
+static bool is_selected(const struct cover *cover, struct range range)
+{
+	return range_ns(range) ? cover_ns(cover, range) > 0 : cover_has(cover, range.start_ns);
+}
+
+static void add_task(struct syscall_summary *summary, task_id task)
+{
+	g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) failures =
+		g_hash_table_new_full(failure_hash, failure_equal, g_free, NULL);
+	struct range hull = summary->cover.hull;
+	struct call_walk walk;
+	GHashTableIter iter;
+	void *failure;
+
+	for (call_walk(&walk, summary->log, task, hull); call_next(&walk);) {
+		const struct call *call = &walk.call;
+
+		if (!is_selected(&summary->cover, call->range))
+			continue;
+
+		struct call_sum sum = measure(summary, task, call);
+		struct open_call open = { task, call->name, call->range.start_ns, call->early };
+
+		call_sum_add(sum_of(summary->rows, places, task, call->name), &sum);
+		if (sum.failed)
+			add_failure(failures, task, call, sum.total_ns);
+		if (call->open || call->range.end_ns > hull.end_ns)
+			g_array_append_val(summary->open, open);
+	}
+	for (g_hash_table_iter_init(&iter, failures);
+	     g_hash_table_iter_next(&iter, &failure, NULL);)
+		g_array_append_vals(summary->failures, failure, 1);
+}
+
+struct syscall_summary *syscall_summary_new(const struct syscall_log *log, const GArray *ranges,
+					    task_id only)
+{
+	struct syscall_summary *summary = g_new0(struct syscall_summary, 1);
+
+	summary->log = log;
+	summary->cover = cover_of(ranges, ALL_TIME);
+	summary->rows = g_array_new(FALSE, FALSE, sizeof(struct call_row));
+	summary->failures = g_array_new(FALSE, FALSE, sizeof(struct failure));
+	summary->open = g_array_new(FALSE, FALSE, sizeof(struct open_call));
+	for (task_id task = 0; task < syscall_facts(log)->model->task_count; task++)
+		if ((!only || task == only) && syscall_log_has_task(log, task))
+			add_task(summary, task);
+	g_array_sort(summary->failures, by_cause);
+	return summary;
+}
+
+void syscall_summary_free(struct syscall_summary *summary)
+{
+	if (!summary)
+		return;
+	cover_clear(&summary->cover);
+	g_array_unref(summary->rows);
+	g_array_unref(summary->failures);
+	g_array_unref(summary->open);
+	g_free(summary);
+}
+
+/* Counts a text, and keeps the most frequent. */
+static void vote(GHashTable *votes, const char *text, uint64_t count, const char **best,
+		 uint64_t *best_count)
+{
+	count += GPOINTER_TO_SIZE(g_hash_table_lookup(votes, text));
+	g_hash_table_insert(votes, (void *)text, GSIZE_TO_POINTER(count));
+	if (count > *best_count) {
+		*best = text;
+		*best_count = count;
+	}
+}
+
+/* Sums the failures from `*next` on that share a name and an error, and moves past them. */
+static struct burst gather(const struct syscall_summary *summary, size_t *next)
+{
+	const struct syscall_facts *facts = syscall_facts(summary->log);
+	const struct failure *first = &g_array_index(summary->failures, struct failure, *next);
+	struct burst burst = { first->name, abi_error_name(&facts->abi, first->error) };
+	g_autoptr(GHashTable) paths = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) files = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (; *next < summary->failures->len; ++*next) {
+		const struct failure *it = &g_array_index(summary->failures, struct failure, *next);
+		const char *path = model_text(facts->model, it->path), *slash = strrchr(path, '/');
+
+		if (it->name != first->name || it->error != first->error)
+			break;
+		burst.count += it->count;
+		burst.ns += it->ns;
+		if (!it->path)
+			continue;
+		vote(paths, path, it->count, &burst.path, &burst.path_count);
+		vote(files, slash && slash[1] ? slash + 1 : path, it->count, &burst.file,
+		     &burst.file_count);
+	}
+	return abi_error_is_routine(&facts->abi, first->error) ? (struct burst){ 0 } : burst;
+}
+
+struct burst syscall_burst(const struct syscall_summary *summary)
+{
+	uint64_t least =
+		MAX(BURST_LEAST, (uint64_t)BURST_LEAST_PER_RANGE * summary->cover.ranges->len);
+	struct burst best = { 0 };
+
+	for (size_t next = 0; next < summary->failures->len;) {
+		struct burst burst = gather(summary, &next);
+
+		if (burst.count >= least && burst.count > best.count)
+			best = burst;
+	}
+	return best;
+}
