@@ -348,6 +348,11 @@ enum wait_result workload_wait(struct workload *workload, int fd, uint64_t deadl
 	}
 }
 
+bool workload_is_running(const struct workload *workload)
+{
+	return workload->child && monotonic_ns() < workload->give_up_ns;
+}
+
 void workload_free(struct workload *workload)
 {
 	if (!workload)

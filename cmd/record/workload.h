@@ -56,6 +56,9 @@ enum wait_result {
  */
 enum wait_result workload_wait(struct workload *workload, int fd, uint64_t deadline_ns);
 
+/* Whether there is a command that workload_wait() has not yet seen end or given up on. */
+bool workload_is_running(const struct workload *workload);
+
 /* Ends a process that is still held; one that was let go is left alone. */
 void workload_free(struct workload *workload);
 DEFINE_AUTOPTR(workload, workload_free)

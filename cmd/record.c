@@ -1,0 +1,33 @@
+/* cpftrace record */
+#include "cmd/record/recorder.h"
+#include "cmd/verb.h"
+
+extern const struct verb verb_record;
+
+static int run(int argc, char **argv)
+{
+	g_autoptr(GOptionContext) options = verb_options(&verb_record);
+	g_autoptr(request) request = request_new(options);
+	g_autoptr(GError) error = NULL;
+	bool saved;
+
+	query_add_options(&request->query, options, QUERY_NAMING);
+	if (!request_parse(request, options, argc, argv, &error))
+		return say_error(error, STATUS_RECORDER_FAILED);
+	if (request->query.slower_than && !request->plan.flight) {
+		say("--slower-than goes with --flight, or with 'report' afterwards");
+		return STATUS_RECORDER_FAILED;
+	}
+	return record(request, &saved);
+}
+
+const struct verb verb_record = {
+	.name = "record",
+	.arguments = "-- COMMAND [ARGUMENT...]",
+	.summary = "Trace a command or a running process, and save trace.dat",
+	.examples = "  sudo cpftrace record -- ./prog\n"
+		    "  sudo cpftrace record -o /dev/shm/trace.dat --minimal -- ./prog\n"
+		    "  sudo cpftrace record -p 1234 --duration 10s\n"
+		    "  sudo cpftrace record -p 1234 --func handle --flight --slower-than 5ms\n",
+	.run = run,
+};

@@ -1,0 +1,206 @@
+#include "cmd/record/recording.h"
+
+#include "cmd/record/gauges.h"
+#include "cmd/record/placement.h"
+#include "cmd/record/preflight.h"
+#include "cmd/record/symbols.h"
+#include "cmd/verb.h"
+
+#include <unistd.h>
+
+/* A workload pins itself and forks mostly at its start, so looks at it grow rarer. */
+#define FIRST_LOOK_NS (10 * NS_PER_MS)
+#define LOOK_EVERY_NS NS_PER_S
+
+static bool find_workload(struct recording *recording, const struct signals *signals,
+			  GError **error)
+{
+	const struct plan *plan = &recording->request->plan;
+	struct channel *channel = recording->channel;
+
+	if (!plan->command) {
+		recording->workload = workload_attach(plan->attach_pid, signals, error);
+	} else if (channel_share(channel, plan->user, error)) {
+		struct launch launch = { plan->command, plan->user, channel->fd, channel->path };
+
+		recording->workload = workload_fork(&launch, signals, error);
+	}
+	return recording->workload;
+}
+
+static bool write_pids(struct instance *tree, const char *file, const GArray *pids, GError **error)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	for (size_t i = 0; i < pids->len; i++)
+		g_string_append_printf(text, "%d ", g_array_index(pids, pid_t, i));
+	return instance_write(tree, file, text->str, error);
+}
+
+/* The kernel follows forks of the tasks that it knows; a second pass finds those in between. */
+static bool limit_to_attached(struct recording *recording, struct instance *tree, GError **error)
+{
+	pid_t pid = recording->target.pid;
+
+	for (int pass = 0; pass < 2; pass++) {
+		census_update(recording->census);
+
+		g_autoptr(GArray) tids = census_tree(recording->census, pid);
+
+		if (!tids->len)
+			return fail(error, "process %d has exited", pid);
+		if (!write_pids(tree, "set_event_pid", tids, error))
+			return false;
+	}
+	return true;
+}
+
+static bool limit_tree(struct recording *recording, GError **error)
+{
+	struct instance *tree = session_instance(recording->session, SCOPE_TREE);
+	g_autofree char *target = g_strdup_printf("%d", recording->target.global_pid);
+	g_autofree char *recorder = g_strdup_printf("%d", recording->channel->recorder_pid);
+
+	if (!tree)
+		return true;
+	if (!instance_set_option(tree, "event-fork", error))
+		return false;
+	if (recording->request->plan.command)
+		return instance_write(tree, "set_event_pid", target, error);
+
+	/* The recorder may itself descend from the target, as from a shell. */
+	return instance_write(tree, "set_event_notrace_pid", recorder, error) &&
+	       (!recording->target.pid || limit_to_attached(recording, tree, error));
+}
+
+static bool enable_events(struct recording *recording, GError **error)
+{
+	struct request *request = recording->request;
+	struct workload *workload = recording->workload;
+
+	recording->target = (struct target){
+		.plan = &request->plan,
+		.pid = workload->pid,
+		.global_pid = recording->channel->workload_pid,
+		.executable = workload->executable,
+		.environment = workload->environment,
+		.folder_fd = recording->output->folder_fd,
+	};
+	return features_prepare(request->features, &recording->target, recording->session, error) &&
+	       limit_tree(recording, error) &&
+	       eventset_enable(&request->events, recording->session, error);
+}
+
+static bool set_up(struct recording *recording, const struct signals *signals, GError **error)
+{
+	preflight_sweep();
+	recording->session = session_new(recording->request->buffer_kb, error);
+	if (!recording->session)
+		return false;
+
+	struct instance *machine = session_instance(recording->session, SCOPE_MACHINE);
+
+	recording->channel = channel_open(machine, error);
+	if (!recording->channel || !find_workload(recording, signals, error) ||
+	    !channel_rehearse(recording->channel, machine, recording->workload, error))
+		return false;
+	recording->census = census_new();
+	if (!enable_events(recording, error))
+		return false;
+	recording->symbols = symbols_new(recording->session, recording->channel->address);
+	recording->drain = drain_new(recording->session, error);
+	return recording->drain;
+}
+
+struct recording *recording_new(struct request *request, const struct output *output,
+				const struct signals *signals, GError **error)
+{
+	g_autoptr(recording) recording = g_new0(struct recording, 1);
+
+	recording->request = request;
+	recording->output = output;
+	recording->placement = placement_new();
+	return set_up(recording, signals, error) ? g_steal_pointer(&recording) : NULL;
+}
+
+void recording_free(struct recording *recording)
+{
+	drain_free(recording->drain);
+	symbols_free(recording->symbols);
+	gauges_free(recording->gauges);
+	census_free(recording->census);
+	workload_free(recording->workload);
+	channel_free(recording->channel);
+	session_free(recording->session);
+	g_free(recording->placement);
+	g_free(recording);
+}
+
+static void look_at_workload(struct recording *recording)
+{
+	pid_t pid = recording->target.pid;
+	uint64_t now_ns = monotonic_ns();
+	uint64_t age_ns = now_ns - recording->time.start_ns;
+
+	recording->look_ns = now_ns + CLAMP(3 * age_ns, FIRST_LOOK_NS, LOOK_EVERY_NS);
+	census_update_new(recording->census, pid);
+	if (!pid)
+		return;
+
+	g_autoptr(GArray) tids = census_tree(recording->census, pid);
+
+	placement_update(recording->placement, recording->drain, tids);
+	gauges_follow(recording->gauges, pid);
+}
+
+bool recording_start(struct recording *recording, page_sink *sink, void *context, GError **error)
+{
+	if (!drain_start(recording->drain, sink, context, error))
+		return false;
+	recording->gauges = gauges_read(recording->target.pid);
+	recording->time = (struct range){ monotonic_ns(), UINT64_MAX };
+	look_at_workload(recording);
+	return session_start(recording->session, error) &&
+	       features_start(recording->request->features, error) &&
+	       workload_release(recording->workload, error);
+}
+
+enum wait_result recording_wait(struct recording *recording, uint64_t deadline_ns)
+{
+	uint64_t duration_ns = recording->request->duration_ns;
+	uint64_t end_ns = duration_ns ? recording->time.start_ns + duration_ns : UINT64_MAX;
+
+	for (;;) {
+		uint64_t until_ns = MIN(MIN(deadline_ns, end_ns), recording->look_ns);
+		enum wait_result result = workload_wait(recording->workload,
+							drain_alarm_fd(recording->drain), until_ns);
+
+		if (result == WAIT_READABLE || (result == WAIT_DEADLINE && until_ns == end_ns))
+			return WAIT_ENDED;
+		if (result != WAIT_DEADLINE || until_ns == deadline_ns)
+			return result;
+		look_at_workload(recording);
+	}
+}
+
+void recording_stop(struct recording *recording)
+{
+	recording->time.end_ns = monotonic_ns();
+	session_stop(recording->session);
+	features_stop(recording->request->features);
+	drain_stop(recording->drain);
+	placement_undo(recording->placement);
+}
+
+int recording_finish(struct recording *recording)
+{
+	struct workload *workload = recording->workload;
+
+	if (!workload_is_running(workload))
+		return workload->status;
+	session_disable_events(recording->session);
+	say("recording has stopped; waiting for the command to end");
+	while (workload_wait(workload, -1, UINT64_MAX) != WAIT_ENDED)
+		continue;
+	return workload->status;
+}

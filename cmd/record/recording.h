@@ -1,0 +1,44 @@
+/* One recording through tracefs: every part of it, set up in order and undone in reverse. */
+#pragma once
+
+#include "cmd/record/census.h"
+#include "cmd/record/channel.h"
+#include "cmd/record/drain.h"
+#include "cmd/record/output.h"
+#include "cmd/record/request.h"
+
+struct recording {
+	struct request *request;
+	const struct output *output;
+	struct session *session;
+	struct channel *channel;
+	struct workload *workload;
+	struct target target;
+	struct census *census;
+	struct gauges *gauges;
+	struct placement *placement;
+	struct symbols *symbols;
+	struct drain *drain;
+	struct range time; /* while tracing was on; it ends at UINT64_MAX until it is off */
+
+	/* Private. */
+	uint64_t look_ns;
+};
+
+/* Everything is ready, but tracing is off and a command is held. */
+struct recording *recording_new(struct request *request, const struct output *output,
+				const struct signals *signals, GError **error);
+void recording_free(struct recording *recording);
+DEFINE_AUTOPTR(recording, recording_free)
+
+/* Turns tracing on and lets the command go. Even if this fails, call recording_stop(). */
+bool recording_start(struct recording *recording, page_sink *sink, void *context, GError **error);
+
+/* As workload_wait(). --duration, and a failure of the drain, give WAIT_ENDED too. */
+enum wait_result recording_wait(struct recording *recording, uint64_t deadline_ns);
+
+/* Turns tracing off. The sink gets the last pages, and is not called again. */
+void recording_stop(struct recording *recording);
+
+/* If recording ended before the command, waits for that. Returns the command's exit status. */
+int recording_finish(struct recording *recording);

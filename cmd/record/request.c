@@ -1,0 +1,236 @@
+#include "cmd/record/request.h"
+
+#include "cmd/record/preflight.h"
+#include "cmd/verb.h"
+
+#include <string.h>
+
+#define DEFAULT_HISTORY_NS (100 * NS_PER_MS)
+#define DEFAULT_COOLDOWN_NS NS_PER_S
+#define DEFAULT_KEEP 10
+
+/* The options that need more parsing than GOption's. */
+struct typed {
+	char *output, *input, *user, *buffer, *pid, *duration, *keep, *history, *cooldown;
+	gboolean all, flight;
+};
+
+static void add_options(struct request *request, GOptionContext *options)
+{
+	struct typed *typed = request->typed;
+	const GOptionEntry entries[] = {
+		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &typed->output,
+		  "Save to this file (default trace.dat)", "FILE" },
+		{ "input", 'i', G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &typed->input },
+		{ "user", 'u', 0, G_OPTION_ARG_FILENAME, &typed->user,
+		  "Run the command and own the file as this user (default: sudo's caller)",
+		  "USER" },
+		{ "event", 'e', 0, G_OPTION_ARG_FILENAME_ARRAY, &request->events.patterns,
+		  "Also record these events: SYSTEM:EVENT, a system or a glob", "EVENT" },
+		{ "buffer-size", 'b', 0, G_OPTION_ARG_FILENAME, &typed->buffer,
+		  "The kernel's buffer for each CPU, in KiB or as in 32M", "SIZE" },
+		{ "minimal", 0, 0, G_OPTION_ARG_NONE, &request->events.minimal,
+		  "Record only what the time budget needs: no interrupts" },
+		{ "faults", 0, 0, G_OPTION_ARG_NONE, &request->events.faults,
+		  "Also record page faults" },
+		{ "pid", 'p', 0, G_OPTION_ARG_FILENAME, &typed->pid, "Attach to a running process",
+		  "PID" },
+		{ "all", 'a', 0, G_OPTION_ARG_NONE, &typed->all, "Attach to the whole machine" },
+		{ "duration", 0, 0, G_OPTION_ARG_FILENAME, &typed->duration,
+		  "Stop recording after this long, as in 10s", "DURATION" },
+		{ "flight", 0, 0, G_OPTION_ARG_NONE, &typed->flight,
+		  "Keep only the recent past; save it for --slower-than and on SIGUSR2" },
+		{ "keep", 0, 0, G_OPTION_ARG_FILENAME, &typed->keep,
+		  "With --flight, keep the files of the N slowest intervals (default 10)", "N" },
+		{ "history", 0, 0, G_OPTION_ARG_FILENAME, &typed->history,
+		  "With --flight, save this much before the interval (default 100ms)", "DURATION" },
+		{ "cooldown", 0, 0, G_OPTION_ARG_FILENAME, &typed->cooldown,
+		  "With --flight, the least time between saves (default 1s)", "DURATION" },
+		{ "unprivileged", 0, 0, G_OPTION_ARG_NONE, &request->unprivileged,
+		  "Record without tracefs: the thread's budget, and suspects from /proc" },
+		{ NULL },
+	};
+
+	g_option_context_add_main_entries(options, entries, NULL);
+	g_option_context_set_strict_posix(options, TRUE);
+}
+
+struct request *request_new(GOptionContext *options)
+{
+	struct request *request = g_new0(struct request, 1);
+
+	request->typed = g_new0(struct typed, 1);
+	add_options(request, options);
+	request->features = features_new(options);
+	return request;
+}
+
+void request_free(struct request *request)
+{
+	struct typed *typed = request->typed;
+	char *strings[] = { typed->output, typed->input,   typed->user,
+			    typed->buffer, typed->pid,	   typed->duration,
+			    typed->keep,   typed->history, typed->cooldown };
+
+	features_free(request->features);
+	for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
+		g_free(strings[i]);
+	g_free(typed);
+	g_strfreev(request->events.patterns);
+	g_strfreev(request->plan.command);
+	query_clear(&request->query);
+	user_free(request->user);
+	g_free(request);
+}
+
+/* The command starts after "--", or at the first word that is no option. */
+static bool split_command(struct request *request, GOptionContext *options, int argc, char **argv,
+			  GError **error)
+{
+	g_autoptr(GStrvBuilder) command = g_strv_builder_new();
+	int separator = 1;
+
+	while (separator < argc && strcmp(argv[separator], "--") != 0)
+		separator++;
+
+	g_autofree char **words = g_memdup2(argv, (separator + 1) * sizeof(*argv));
+	int count = separator;
+
+	words[count] = NULL;
+	if (!verb_parse(options, &count, &words, error))
+		return false;
+	for (int i = 1; i < count; i++)
+		g_strv_builder_add(command, words[i]);
+	for (int i = count > 1 ? separator : separator + 1; i < argc; i++)
+		g_strv_builder_add(command, argv[i]);
+	request->plan.command = g_strv_builder_end(command);
+	if (!*request->plan.command)
+		g_clear_pointer(&request->plan.command, g_strfreev);
+	return true;
+}
+
+static bool take_count(const char *option, const char *text, uint64_t *count, GError **error)
+{
+	return !text || g_ascii_string_to_unsigned(text, 10, 1, INT32_MAX, count, NULL) ||
+	       fail(error, "%s takes a number from 1 up, not '%s'", option, text);
+}
+
+static bool take_duration(const char *option, const char *text, uint64_t *ns, GError **error)
+{
+	if (!text || parse_duration(text, ns, error))
+		return true;
+	g_prefix_error(error, "%s: ", option);
+	return false;
+}
+
+static bool take_size(const char *text, uint64_t *kb, GError **error)
+{
+	static const char units[] = "KMG";
+	char *end;
+
+	if (!text)
+		return true;
+	*kb = g_ascii_strtoull(text, &end, 10);
+
+	const char *unit = *end ? strchr(units, g_ascii_toupper(*end)) : units;
+
+	if (!g_ascii_isdigit(*text) || !unit || (*end && end[1]) || !*kb || *kb > INT32_MAX)
+		return fail(error, "-b takes KiB, or a number with K, M or G, not '%s'", text);
+	*kb <<= 10 * (unit - units);
+	return true;
+}
+
+static bool take_values(struct request *request, GError **error)
+{
+	const struct typed *typed = request->typed;
+	struct flight_request *flight = &request->flight;
+	uint64_t pid = 0;
+
+	*flight =
+		(struct flight_request){ 0, DEFAULT_HISTORY_NS, DEFAULT_COOLDOWN_NS, DEFAULT_KEEP };
+	if (!take_size(typed->buffer, &request->buffer_kb, error) ||
+	    !take_count("-p", typed->pid, &pid, error) ||
+	    !take_count("--keep", typed->keep, &flight->keep, error) ||
+	    !take_duration("--duration", typed->duration, &request->duration_ns, error) ||
+	    !take_duration("--history", typed->history, &flight->history_ns, error) ||
+	    !take_duration("--cooldown", typed->cooldown, &flight->cooldown_ns, error) ||
+	    !take_duration("--slower-than", request->query.slower_than, &flight->slower_than_ns,
+			   error))
+		return false;
+	if (typed->duration && !request->duration_ns)
+		return fail(error, "--duration must be more than zero");
+	request->user = user_find(typed->user, error);
+	request->plan.attach_pid = pid;
+	request->plan.user = request->user;
+	request->plan.query = &request->query;
+	request->plan.output = typed->output ?: "trace.dat";
+	request->plan.flight = typed->flight;
+	return request->user;
+}
+
+static bool check_target(const struct request *request, GError **error)
+{
+	const struct typed *typed = request->typed;
+	int targets = !!request->plan.command + !!typed->pid + !!typed->all;
+
+	if (typed->input)
+		return fail(error,
+			    "-i names a file to read; to choose where the recording goes, "
+			    "use -o %s",
+			    typed->input);
+	if (!targets)
+		return fail(error,
+			    "nothing to record: give a command, as in '%s -- ./prog', or "
+			    "attach with -p PID or -a",
+			    g_get_prgname());
+	if (targets > 1)
+		return fail(error, "give one of a command, -p and -a; each of them records what "
+				   "runs on every CPU");
+	if (!request->plan.command && !preflight_global_pids())
+		return fail(error, "attaching needs the host's pid namespace, by whose numbers the "
+				   "kernel traces: attach from the host, start the container with "
+				   "--pid=host, or give a command");
+	return true;
+}
+
+static const char *option_needing_tracefs(const struct request *request)
+{
+	const struct {
+		const char *name;
+		bool given;
+	} options[] = {
+		{ "-e", request->events.patterns },	{ "-b", request->buffer_kb },
+		{ "--faults", request->events.faults }, { "-p", request->plan.attach_pid },
+		{ "-a", request->typed->all },		{ "--duration", request->duration_ns },
+		{ "--flight", request->plan.flight },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
+		if (options[i].given)
+			return options[i].name;
+	return features_option_given(request->features);
+}
+
+static bool check_mode(const struct request *request, GError **error)
+{
+	const struct typed *typed = request->typed;
+	const struct query *query = &request->query;
+
+	if (!typed->flight && (typed->keep || typed->history || typed->cooldown))
+		return fail(error, "--keep, --history and --cooldown go with --flight");
+	if (query->span && (query->from || query->to))
+		return fail(error, "give --span, or --from and --to, not both");
+	if (request->unprivileged && option_needing_tracefs(request))
+		return fail(error,
+			    "%s needs the right to trace, so it does not go with --unprivileged",
+			    option_needing_tracefs(request));
+	return true;
+}
+
+bool request_parse(struct request *request, GOptionContext *options, int argc, char **argv,
+		   GError **error)
+{
+	return split_command(request, options, argc, argv, error) && take_values(request, error) &&
+	       check_target(request, error) && check_mode(request, error) &&
+	       (request->unprivileged || features_check(request->features, &request->plan, error));
+}

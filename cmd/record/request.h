@@ -1,0 +1,35 @@
+/* The command line that `record` and `run` share. */
+#pragma once
+
+#include "cmd/record/eventset.h"
+#include "cmd/record/features.h"
+
+struct flight_request {
+	uint64_t slower_than_ns; /* 0 if only SIGUSR2 saves */
+	uint64_t history_ns, cooldown_ns;
+	uint64_t keep;
+};
+
+struct request {
+	struct plan plan;
+	struct query query;
+	struct features *features;
+	struct eventset events;
+	struct flight_request flight;
+	struct user *user;
+	uint64_t buffer_kb;   /* 0 if not given */
+	uint64_t duration_ns; /* likewise */
+	gboolean unprivileged;
+
+	/* Private. */
+	struct typed *typed;
+};
+
+/* Adds the recorder's options and its features'. Those of the query are the caller's to add. */
+struct request *request_new(GOptionContext *options);
+void request_free(struct request *request);
+DEFINE_AUTOPTR(request, request_free)
+
+/* Parses and checks the whole command line, and changes nothing on the machine. */
+bool request_parse(struct request *request, GOptionContext *options, int argc, char **argv,
+		   GError **error);

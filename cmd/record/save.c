@@ -1,0 +1,255 @@
+#include "cmd/record/save.h"
+
+#include "cmd/record/gauges.h"
+#include "cmd/record/preflight.h"
+#include "cmd/record/procfs.h"
+#include "cmd/record/symbols.h"
+#include "cmd/verb.h"
+#include "view/text.h"
+#include "write/writer.h"
+
+#include <string.h>
+#include <sys/utsname.h>
+
+#define TREE_BUFFER "tree"
+
+/* For the descriptions, and for the chunks that are still in memory when the disk fills. */
+#define RESERVE_BYTES (4 << 20)
+#define RESERVE_BYTES_PER_TAP (256 << 10)
+
+struct pages *pages_new(const struct recording *recording, GError **error)
+{
+	size_t taps = drain_tap_count(recording->drain);
+
+	user_enter(recording->output->user);
+
+	int fd = output_scratch(recording->output->folder_fd, error);
+
+	user_leave(recording->output->user);
+	if (fd < 0)
+		return NULL;
+
+	struct pages *pages = g_new(struct pages, 1);
+
+	*pages = (struct pages){ spool_new(fd), g_new(struct spool_stream *, taps) };
+	spool_reserve(pages->spool, RESERVE_BYTES + taps * RESERVE_BYTES_PER_TAP);
+	for (size_t i = 0; i < taps; i++)
+		pages->streams[i] = spool_add_stream(pages->spool);
+	return pages;
+}
+
+void pages_free(struct pages *pages)
+{
+	spool_free(pages->spool);
+	g_free(pages->streams);
+	g_free(pages);
+}
+
+static char *command_line(const struct target *target)
+{
+	g_autoptr(GString) line = g_string_new(NULL);
+
+	if (!target->plan->command)
+		return NULL;
+	for (char **word = target->plan->command; *word; word++) {
+		g_autofree char *quoted = text_shell_word(*word);
+
+		g_string_append_printf(line, "%s%s", line->len ? " " : "", quoted);
+	}
+	return g_strdup(line->str);
+}
+
+struct notes *save_notes(struct recording *recording, const struct gauges *since, struct range kept,
+			 GPtrArray *attachments)
+{
+	const struct query *query = &recording->request->query;
+	struct notes *notes = notes_new();
+
+	notes->command = command_line(&recording->target);
+	notes->target_tid = recording->target.global_pid;
+	notes->marker_cost_ns = recording->channel->cost_ns;
+	if (since)
+		gauges_note(since, notes);
+	if (preflight_global_pids())
+		census_note(recording->census, notes);
+	features_save(recording->request->features, kept, notes, attachments);
+	if (!notes->from && !notes->to && !notes->span) {
+		notes->from = g_strdup(query->from);
+		notes->to = g_strdup(query->to);
+		notes->span = g_strdup(query->span);
+	}
+	return notes;
+}
+
+/* A name with a newline breaks the kernel's table, and would break ours. */
+static char *task_names(const struct recording *recording)
+{
+	g_autoptr(GHashTable) names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	g_autofree char *saved = instance_read(NULL, "saved_cmdlines");
+	g_auto(GStrv) lines = g_strsplit(saved, "\n", 0);
+	GString *table = g_string_new(NULL);
+	GHashTableIter iter;
+	void *tid, *name;
+
+	if (preflight_global_pids())
+		census_names(recording->census, names);
+	for (size_t i = 0; lines[i]; i++) {
+		char *end;
+		int number = g_ascii_strtoll(lines[i], &end, 10);
+
+		if (number > 0 && *end == ' ')
+			g_hash_table_insert(names, GINT_TO_POINTER(number), g_strdup(end + 1));
+	}
+	g_hash_table_iter_init(&iter, names);
+	while (g_hash_table_iter_next(&iter, &tid, &name))
+		if (*g_strstrip(g_strdelimit(name, "\n", ' ')))
+			g_string_append_printf(table, "%d %s\n", GPOINTER_TO_INT(tid),
+					       (char *)name);
+	return g_string_free(table, FALSE);
+}
+
+/* Some events carry the address of a constant string, as ARM's IPIs do for their reason. */
+static bool needs_printk(const struct recording *recording)
+{
+	return recording->request->events.patterns || session_has_event("ipi", "ipi_entry");
+}
+
+static void add_tables(struct dat_writer *writer, const struct recording *recording)
+{
+	const GArray *events = session_events(recording->session);
+	g_autofree char *symbols = symbols_table(recording->symbols);
+	g_autofree char *names = task_names(recording);
+	g_autofree char *strings =
+		needs_printk(recording) ? instance_read(NULL, "printk_formats") : NULL;
+
+	for (size_t i = 0; i < events->len; i++) {
+		const struct enabled_event *event = &g_array_index(events, struct enabled_event, i);
+
+		dat_writer_add_format(writer, event->system, event->format);
+	}
+	dat_writer_set_table(writer, DAT_KALLSYMS, symbols);
+	dat_writer_set_table(writer, DAT_PRINTK, strings);
+	dat_writer_set_table(writer, DAT_CMDLINES, names);
+}
+
+static void add_machine(struct dat_writer *writer, struct instance *machine)
+{
+	g_autofree char *clocks = instance_read(machine, "trace_clock");
+	struct utsname system;
+
+	uname(&system);
+
+	g_autofree char *name = g_strjoin(" ", system.sysname, system.nodename, system.release,
+					  system.machine, NULL);
+
+	dat_writer_add_text(writer, DAT_TRACECLOCK, clocks);
+	dat_writer_add_text(writer, DAT_UNAME, name);
+	dat_writer_add_text(writer, DAT_VERSION, "cpftrace " CPFTRACE_VERSION);
+}
+
+static char *read_stats(const struct recording *recording, const struct tap *tap)
+{
+	g_autofree char *file = g_strdup_printf("per_cpu/cpu%d/stats", tap->cpu);
+
+	return instance_read(session_instance(recording->session, tap->scope), file);
+}
+
+static void add_stats(struct dat_writer *writer, const struct recording *recording,
+		      const struct tap *tap)
+{
+	g_autofree char *stats = read_stats(recording, tap);
+	g_autofree char *text = g_strdup_printf("CPU: %d\n%s", tap->cpu, stats);
+
+	dat_writer_add_text(writer, DAT_CPUSTAT, text);
+}
+
+/* The kernel's statistics count from the start, so they say nothing of a flight's excerpt. */
+static void add_buffer(struct dat_writer *writer, const struct recording *recording,
+		       const struct pages *pages, enum scope scope)
+{
+	const struct instance *instance = session_instance(recording->session, scope);
+	bool with_stats = !recording->request->plan.flight;
+
+	if (!instance)
+		return;
+	dat_writer_add_buffer(writer, scope == SCOPE_TREE ? TREE_BUFFER : "", TRACE_CLOCK,
+			      instance->page_bytes);
+	if (with_stats && scope == SCOPE_TREE)
+		dat_writer_add_text(writer, DAT_CPUSTAT, "\nBuffer: " TREE_BUFFER "\n\n");
+	for (size_t i = 0; i < drain_tap_count(recording->drain); i++) {
+		const struct tap *tap = drain_tap(recording->drain, i);
+
+		if (tap->scope != scope || !tap->traced)
+			continue;
+		dat_writer_add_cpu(writer, tap->cpu, pages->streams[i]);
+		if (with_stats)
+			add_stats(writer, recording, tap);
+	}
+}
+
+static struct dat_writer *describe(const struct recording *recording, const struct pages *pages)
+{
+	const struct page_layout *layout = session_layout(recording->session);
+	struct instance *machine = session_instance(recording->session, SCOPE_MACHINE);
+	g_autofree char *header_page = instance_read(NULL, "events/header_page");
+	g_autofree char *header_event = instance_read(NULL, "events/header_event");
+	struct dat_writer *writer = dat_writer_new(
+		(struct dat_machine){ layout->big_endian, layout->long_bytes, machine->page_bytes },
+		header_page, header_event);
+
+	add_tables(writer, recording);
+	add_machine(writer, machine);
+	for (enum scope scope = 0; scope < SCOPES; scope++)
+		add_buffer(writer, recording, pages, scope);
+	return writer;
+}
+
+struct file {
+	struct dat_writer *writer;
+	GPtrArray *attachments;
+};
+
+static bool write_file(void *context, int fd, GError **error)
+{
+	struct file *file = context;
+
+	return dat_writer_save(file->writer, file->attachments, fd, error);
+}
+
+bool save_trace(struct recording *recording, struct pages *pages, struct range kept,
+		const struct gauges *since, const char *path, GError **error)
+{
+	census_update(recording->census);
+
+	g_autoptr(GPtrArray) attachments = attachments_new();
+	g_autoptr(notes) notes = save_notes(recording, since, kept, attachments);
+	g_autoptr(dat_writer) writer = describe(recording, pages);
+
+	notes_attach(notes, attachments);
+	return output_save(recording->output, path, write_file,
+			   &(struct file){ writer, attachments }, error);
+}
+
+void say_losses(const struct recording *recording)
+{
+	static const char *const counters[] = { "overrun:", "commit overrun:", "dropped events:" };
+	uint64_t buffer_kb = session_instance(recording->session, SCOPE_MACHINE)->buffer_kb;
+	uint64_t lost = 0;
+
+	for (size_t i = 0; i < drain_tap_count(recording->drain); i++) {
+		g_autofree char *stats = read_stats(recording, drain_tap(recording->drain, i));
+
+		for (size_t j = 0; j < G_N_ELEMENTS(counters); j++) {
+			uint64_t count = 0;
+
+			procfs_field(stats, counters[j], &count);
+			lost += count;
+		}
+	}
+	if (lost)
+		say("warning: %s events were lost, because they came faster than they could be "
+		    "saved; reports show their time as unknown. Record with a larger buffer (-b "
+		    "%" G_GUINT64_FORMAT "M)%s",
+		    text_count(lost).s, MAX(buffer_kb / 256, 8),
+		    recording->request->events.minimal ? "" : " or fewer events (--minimal)");
+}

@@ -1,0 +1,26 @@
+/* From a recording's pages to a trace.dat. */
+#pragma once
+
+#include "cmd/record/recording.h"
+#include "write/spool.h"
+
+/* The pages of each tap, on their way to the file. */
+struct pages {
+	struct spool *spool;
+	struct spool_stream **streams; /* by the tap's index */
+};
+
+struct pages *pages_new(const struct recording *recording, GError **error);
+void pages_free(struct pages *pages);
+DEFINE_AUTOPTR(pages, pages_free)
+
+/* The recording's notes as they stand, and its features' attachments, for the events in `kept`. */
+struct notes *save_notes(struct recording *recording, const struct gauges *since, struct range kept,
+			 GPtrArray *attachments);
+
+/* Uses the pages up. `since` is a reading of the gauges from before `kept`. */
+bool save_trace(struct recording *recording, struct pages *pages, struct range kept,
+		const struct gauges *since, const char *path, GError **error);
+
+/* If the kernel overwrote or dropped events, says how many, and the remedy. */
+void say_losses(const struct recording *recording);
