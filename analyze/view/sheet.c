@@ -1,0 +1,252 @@
+#include "view/sheet.h"
+
+#include "base/warnings.h"
+#include "view/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+#define TALLY_SHOWN 2
+
+const struct sheet *sheet_find(const struct sheet *sheets, const char *key)
+{
+	for (; sheets->key; sheets++)
+		if (!strcmp(sheets->key, key))
+			return sheets;
+	return NULL;
+}
+
+const struct sheet_column *sheet_column(const struct sheet *sheet, const char *name)
+{
+	for (const struct sheet_column *column = sheet->columns; name && column->key; column++) {
+		const char *rest =
+			g_str_has_prefix(column->key, name) ? column->key + strlen(name) : "?";
+
+		if (!*rest || !strcmp(rest, "_ns") || !g_strcmp0(column->alias, name))
+			return column;
+	}
+	return NULL;
+}
+
+static uint64_t tally_total(json_t *tally)
+{
+	uint64_t total = 0;
+	const char *key;
+	json_t *count;
+
+	json_object_foreach(tally, key, count)
+		total += json_integer_value(count);
+	return total;
+}
+
+static int by_column(const void *a, const void *b, void *context)
+{
+	const struct sheet_column *column = context;
+	json_t *x = json_object_get(*(json_t *const *)a, column->key);
+	json_t *y = json_object_get(*(json_t *const *)b, column->key);
+
+	if (json_is_null(x) || json_is_null(y))
+		return json_is_null(x) - json_is_null(y);
+	switch (column->kind) {
+	case CELL_TEXT:
+	case CELL_TASK:
+		return g_strcmp0(json_string_value(x), json_string_value(y));
+	case CELL_ID:
+	case CELL_INSTANT:
+		return COMPARE(json_integer_value(x), json_integer_value(y));
+	case CELL_TALLY:
+		return COMPARE(tally_total(y), tally_total(x));
+	default:
+		return COMPARE(json_number_value(y), json_number_value(x));
+	}
+}
+
+void sheet_sort(const struct sheet *sheet, json_t *rows, const char *name)
+{
+	const struct sheet_column *column = sheet_column(sheet, name);
+	g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+
+	if (!column)
+		column = sheet_column(sheet, sheet->order);
+	if (!column)
+		return;
+	for (size_t i = 0; i < json_array_size(rows); i++)
+		g_ptr_array_add(sorted, json_incref(json_array_get(rows, i)));
+	g_ptr_array_sort_with_data(sorted, by_column, (void *)column);
+	for (size_t i = 0; i < sorted->len; i++)
+		json_array_set_new(rows, i, sorted->pdata[i]);
+}
+
+void sheets_sort(const struct sheet *sheets, json_t *summary, const char *name)
+{
+	for (; sheets->key; sheets++)
+		sheet_sort(sheets, json_object_get(summary, sheets->key), name);
+}
+
+char *row_task(const json_t *row)
+{
+	const char *comm = json_string_value(json_object_get(row, "comm"));
+	int64_t id = row_get(row, "tid") ?: row_get(row, "pid");
+
+	return id > 0 ? g_strdup_printf("%s[%" PRId64 "]", comm, id) : g_strdup(comm);
+}
+
+/* "ENOENT 100, EACCES 2", in the object's order. */
+static char *tally_text(json_t *tally, size_t most)
+{
+	GString *text = g_string_new(NULL);
+	size_t shown = 0;
+	const char *key;
+	json_t *count;
+
+	json_object_foreach(tally, key, count) {
+		if (shown == most) {
+			g_string_append_printf(text, ", +%zu", json_object_size(tally) - most);
+			break;
+		}
+		g_string_append_printf(text, "%s%s %" JSON_INTEGER_FORMAT, shown++ ? ", " : "", key,
+				       json_integer_value(count));
+	}
+	return g_string_free(text, FALSE);
+}
+
+static char *cell_text(const struct sheet_column *column, const json_t *row)
+{
+	json_t *value = json_object_get(row, column->key);
+	uint64_t number = json_integer_value(value);
+
+	if (json_is_null(value))
+		return g_strdup("-");
+	switch (column->kind) {
+	case CELL_TEXT:
+		return g_strdup(json_string_value(value));
+	case CELL_TASK:
+		return row_task(row);
+	case CELL_ID:
+		return g_strdup_printf("%" PRIu64, number);
+	case CELL_COUNT:
+		return g_strdup(text_count(number).s);
+	case CELL_TIME:
+		return g_strdup(text_ms(number).s);
+	case CELL_SPAN:
+		return g_strdup(text_duration(number).s);
+	case CELL_INSTANT:
+		return g_strdup(text_seconds(number).s);
+	case CELL_PERCENT:
+		return g_strdup(
+			text_percent(llround(json_real_value(value) * 1e7), 1000000000, 1).s);
+	default:
+		return tally_text(value, TALLY_SHOWN);
+	}
+}
+
+static bool is_shown(const struct sheet_column *column, const json_t *rows, size_t count)
+{
+	for (size_t i = 0; column->title && i < count; i++) {
+		const json_t *value = json_object_get(json_array_get(rows, i), column->key);
+
+		if (!column->sparse || json_number_value(value) || json_string_length(value) ||
+		    json_object_size(value))
+			return true;
+	}
+	return false;
+}
+
+void sheet_print(const struct sheet *sheet, const json_t *rows, size_t top, FILE *out)
+{
+	size_t count = MIN(top, json_array_size(rows)), rest = json_array_size(rows) - count;
+	g_autoptr(GArray) headings = g_array_new(FALSE, FALSE, sizeof(struct column));
+	g_autoptr(GPtrArray) columns = g_ptr_array_new();
+
+	if (!count)
+		return;
+	for (const struct sheet_column *it = sheet->columns; it->key; it++) {
+		bool left =
+			it->kind == CELL_TEXT || it->kind == CELL_TASK || it->kind == CELL_TALLY;
+
+		if (is_shown(it, rows, count)) {
+			g_array_append_vals(
+				headings, (&(struct column){ it->title, left ? LEFT : RIGHT }), 1);
+			g_ptr_array_add(columns, (void *)it);
+		}
+	}
+
+	g_autoptr(table) table = table_new((struct column *)headings->data, headings->len);
+
+	for (size_t i = 0; i < count; i++) {
+		table_row(table);
+		for (size_t j = 0; j < columns->len; j++) {
+			g_autofree char *text =
+				cell_text(columns->pdata[j], json_array_get(rows, i));
+
+			table_cell(table, "%s", text);
+		}
+	}
+	fprintf(out, "\n%s\n", sheet->title);
+	table_print(table, out, 2);
+	if (rest)
+		fprintf(out, "  and %s more\n", text_count(rest).s);
+}
+
+void sheet_csv_heading(const struct sheet *sheet, struct csv *csv)
+{
+	for (const struct sheet_column *column = sheet->columns; column->key; column++)
+		csv_text(csv, column->key);
+	csv_end_row(csv);
+}
+
+void sheet_csv_row(const struct sheet *sheet, const json_t *row, struct csv *csv)
+{
+	for (const struct sheet_column *column = sheet->columns; column->key; column++) {
+		json_t *value = json_object_get(row, column->key);
+		g_autofree char *tally = json_is_object(value) ? tally_text(value, SIZE_MAX) : NULL;
+		char real[G_ASCII_DTOSTR_BUF_SIZE];
+
+		if (json_is_integer(value))
+			csv_number(csv, json_integer_value(value));
+		else if (json_is_real(value))
+			csv_text(csv, g_ascii_formatd(real, sizeof(real), "%.4f",
+						      json_real_value(value)));
+		else
+			csv_text(csv, tally ? tally : json_string_value(value));
+	}
+	csv_end_row(csv);
+}
+
+json_t *row_of_task(const struct model *model, task_id id, enum group_by unit, uint64_t time_ns)
+{
+	const struct task *task = model->tasks[id];
+	bool is_cgroup = unit == BY_CGROUP && task->cgroup;
+	bool is_thread = !is_cgroup && !(unit == BY_PROCESS && task->tgid);
+	json_t *row = json_pack("{so}", "comm",
+				json_name(is_cgroup ? model_text(model, task->cgroup)
+						    : task_comm(model, id, time_ns)));
+
+	row_set_if(row, "tid", is_thread, task_tid(model, id, time_ns));
+	row_set_if(row, "pid", !is_cgroup && task->tgid, task->tgid);
+	return row;
+}
+
+task_id *process_leaders(const struct model *model)
+{
+	g_autoptr(GHashTable) by_tgid = g_hash_table_new(NULL, NULL);
+	task_id *leaders = g_new0(task_id, model->task_count);
+
+	/* Older leaders first, so that a thread which precedes its leader in the trace finds it. */
+	for (task_id id = model->task_count; id-- > IDLE_TASK + 1;)
+		if (model->tasks[id]->tid == model->tasks[id]->tgid)
+			g_hash_table_insert(by_tgid, GINT_TO_POINTER(model->tasks[id]->tgid),
+					    GUINT_TO_POINTER(id));
+	for (task_id id = IDLE_TASK + 1; id < model->task_count; id++) {
+		const struct task *task = model->tasks[id];
+		void *tgid = GINT_TO_POINTER(task->tgid);
+		bool reuses_pid = task->tid == task->tgid && task->parent && !task->retagged_ns;
+
+		if (reuses_pid || !task->tgid || !g_hash_table_contains(by_tgid, tgid))
+			g_hash_table_insert(by_tgid, tgid, GUINT_TO_POINTER(id));
+		leaders[id] = GPOINTER_TO_UINT(g_hash_table_lookup(by_tgid, tgid));
+	}
+	return leaders;
+}

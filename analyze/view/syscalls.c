@@ -1,0 +1,58 @@
+#include "view/syscalls.h"
+
+#include "base/warnings.h"
+#include "view/text.h"
+
+char *burst_sentence(const struct burst *burst)
+{
+	if (!burst->name)
+		return NULL;
+
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	g_string_printf(text, "%s failed %s times with %s, which took %s", burst->name,
+			text_count(burst->count).s, burst->error.s, text_duration(burst->ns).s);
+	if (burst->file_count > burst->path_count)
+		g_string_append_printf(text, "; %s of them looked for %s in several folders",
+				       text_count(burst->file_count).s, burst->file);
+	else if (burst->path_count > 1)
+		g_string_append_printf(text, "; %s of them were on %s",
+				       text_count(burst->path_count).s, burst->path);
+	g_string_append_c(text, '.');
+	return text_safe(text->str);
+}
+
+static void add_leader(GString *text, const json_t *first, uint64_t total_ns)
+{
+	uint64_t own_ns = row_get(first, "total_ns"), calls = row_get(first, "calls");
+
+	g_string_append_printf(text, " %s of that is %s (%s call%s",
+			       text_percent(own_ns, total_ns, 0).s,
+			       json_string_value(json_object_get(first, "name")),
+			       text_count(calls).s, plural(calls));
+	if (row_get(first, "off_cpu_ns"))
+		g_string_append_printf(text, ", %s off the CPU",
+				       text_percent(row_get(first, "off_cpu_ns"), own_ns, 0).s);
+	g_string_append(text, ").");
+}
+
+char *syscalls_verdict(const struct syscall_summary *summary, const json_t *rows)
+{
+	uint64_t calls = row_get(rows, "calls"), total_ns = row_get(rows, "total_ns");
+	struct burst burst = syscall_burst(summary);
+	g_autofree char *failures = burst_sentence(&burst);
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	if (!calls)
+		return g_strdup("No recorded syscall falls in this time.");
+	g_string_printf(text, "%s syscall%s", text_count(calls).s, plural(calls));
+	if (total_ns) {
+		g_string_append_printf(text, " took %s.", text_duration(total_ns).s);
+		add_leader(text, json_array_get(json_object_get(rows, "syscalls"), 0), total_ns);
+	} else {
+		g_string_append(text, ", of no known length.");
+	}
+	if (failures)
+		g_string_append_printf(text, " %s", failures);
+	return text_safe(text->str);
+}
