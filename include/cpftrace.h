@@ -39,8 +39,9 @@
  *	CPFTRACE_ID	"DEV:INO" of that descriptor in decimal, checked before every write, so that
  *			a checkpoint never lands in a file that has taken over the number
  *	CPFTRACE_MARKER	a path to the same file, for a program that has lost the descriptor
+ *	CPFTRACE_MARKER_ID	"DEV:INO" of that path if it is a pipe that stands in for a socket
  *
- * A file gets one write of "NAME\n", "B|PID|NAME\n" or "E|PID\n". A socket gets one message:
+ * A file gets one write of "NAME\n", "B|PID|NAME\n" or "E|PID\n". A socket or pipe gets one:
  *
  *	cpftrace:v1 PID TID TIME CPU WAIT DROPPED LINE
  *
@@ -90,9 +91,13 @@ extern __thread unsigned long cpf_dropped_v1_;
 /* NOLINTNEXTLINE(misc-definitions-in-headers): weak */
 __attribute__((__weak__, __visibility__("default"))) __thread unsigned long cpf_dropped_v1_;
 
+struct cpf_file_ {
+	cpf_u64_ device, inode;
+};
+
 /* Each translation unit has its own. Only `on` and `pid` change after loading. */
 static struct {
-	cpf_u64_ device, inode;
+	struct cpf_file_ file, path_file;
 	long fd, pid;
 	int on;
 	char path[132];
@@ -230,9 +235,10 @@ static __inline__ char *cpf_put_clocks_(char *at)
 	return known && tries ? cpf_put_number_(at, wait_ns, ' ') : cpf_put_text_(at, "- ");
 }
 
-static __inline__ void cpf_send_(char kind, const char *name)
+static __inline__ void cpf_send_(long fd, int is_pipe, char kind, const char *name)
 {
 	char message[CPFTRACE_NAME_MAX + 176];
+	long sent;
 	char *at = cpf_put_text_(message, "cpftrace:v1 ");
 
 	at = cpf_put_number_(at, CPF_CAST_(cpf_u64_, cpf_syscall_(SYS_getpid)), ' ');
@@ -240,8 +246,12 @@ static __inline__ void cpf_send_(char kind, const char *name)
 	at = cpf_put_clocks_(at);
 	at = cpf_put_number_(at, cpf_dropped_v1_, ' ');
 	at = cpf_put_line_(at, kind, name);
-	if (cpf_syscall_(SYS_sendto, cpf_channel_.fd, message, at - message,
-			 MSG_DONTWAIT | MSG_NOSIGNAL, 0L, 0L) < 0)
+	if (is_pipe)
+		sent = cpf_syscall_(SYS_write, fd, message, at - message);
+	else
+		sent = cpf_syscall_(SYS_sendto, fd, message, at - message,
+				    MSG_DONTWAIT | MSG_NOSIGNAL, 0L, 0L);
+	if (sent < 0)
 		cpf_dropped_v1_++;
 	else
 		cpf_dropped_v1_ = 0;
@@ -254,27 +264,36 @@ static __inline__ void cpf_write_(long fd, char kind, const char *name)
 	cpf_syscall_(SYS_write, fd, line, cpf_put_line_(line, kind, name) - line);
 }
 
-static __inline__ int cpf_is_channel_(const struct stat *file)
+static __inline__ int cpf_is_file_(const struct stat *file, const struct cpf_file_ *wanted)
 {
-	return file->st_dev == cpf_channel_.device && file->st_ino == cpf_channel_.inode;
+	return file->st_dev == wanted->device && file->st_ino == wanted->inode;
 }
 
-/* Keeps no descriptor: a program that closes all of its own counts on their numbers being free. */
+/*
+ * Keeps no descriptor: a program that closes all of its own counts on their numbers being free.
+ * A pipe is opened for reading too, so that it has a reader and cannot raise SIGPIPE.
+ */
 static __inline__ void cpf_write_by_path_(char kind, const char *name)
 {
 	struct stat file;
 	long fd;
 
-	if (stat(cpf_channel_.path, &file) || !cpf_is_channel_(&file) || !S_ISREG(file.st_mode)) {
+	if (stat(cpf_channel_.path, &file) || !cpf_is_file_(&file, &cpf_channel_.path_file) ||
+	    !(S_ISREG(file.st_mode) || S_ISFIFO(file.st_mode))) {
 		__atomic_store_n(&cpf_channel_.on, 0, __ATOMIC_RELAXED);
 		return;
 	}
 	fd = cpf_syscall_(SYS_openat, -100L /* AT_FDCWD */, cpf_channel_.path,
-			  O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | CPF_CLOEXEC_);
+			  (S_ISREG(file.st_mode) ? O_WRONLY | O_APPEND : O_RDWR) | O_NONBLOCK |
+				  O_NOCTTY | CPF_CLOEXEC_);
 	if (fd < 0)
 		return;
-	if (!fstat(CPF_CAST_(int, fd), &file) && cpf_is_channel_(&file))
-		cpf_write_(fd, kind, name);
+	if (!fstat(CPF_CAST_(int, fd), &file) && cpf_is_file_(&file, &cpf_channel_.path_file)) {
+		if (S_ISREG(file.st_mode))
+			cpf_write_(fd, kind, name);
+		else
+			cpf_send_(fd, 1, kind, name);
+	}
 	cpf_syscall_(SYS_close, fd);
 }
 
@@ -285,18 +304,27 @@ static __attribute__((__noinline__)) void cpf_record_(char kind, const char *nam
 
 	if (!name)
 		name = "";
-	if (fstat(CPF_CAST_(int, cpf_channel_.fd), &file) || !cpf_is_channel_(&file))
+	if (fstat(CPF_CAST_(int, cpf_channel_.fd), &file) ||
+	    !cpf_is_file_(&file, &cpf_channel_.file))
 		cpf_write_by_path_(kind, name);
 	else if (S_ISREG(file.st_mode))
 		cpf_write_(cpf_channel_.fd, kind, name);
 	else
-		cpf_send_(kind, name);
+		cpf_send_(cpf_channel_.fd, 0, kind, name);
 	errno = saved_errno;
 }
 
 static __inline__ void cpf_note_pid_(void)
 {
 	cpf_channel_.pid = cpf_syscall_(SYS_getpid);
+}
+
+static __inline__ int cpf_get_file_(const char *id, struct cpf_file_ *file)
+{
+	if (!id)
+		return 0;
+	id = cpf_get_number_(id, &file->device);
+	return *id == ':' && !*cpf_get_number_(id + 1, &file->inode);
 }
 
 /* Runs before the program's own constructors, which may have checkpoints. */
@@ -306,11 +334,10 @@ static __attribute__((__constructor__(101))) void cpf_load_(void)
 	const char *path = cpf_getenv_("CPFTRACE_MARKER");
 	cpf_u64_ number;
 
-	if (!fd || !id || !*fd || *cpf_get_number_(fd, &number))
+	if (!fd || !*fd || *cpf_get_number_(fd, &number) || !cpf_get_file_(id, &cpf_channel_.file))
 		return;
-	id = cpf_get_number_(id, &cpf_channel_.device);
-	if (*id != ':' || *cpf_get_number_(id + 1, &cpf_channel_.inode))
-		return;
+	if (!cpf_get_file_(cpf_getenv_("CPFTRACE_MARKER_ID"), &cpf_channel_.path_file))
+		cpf_channel_.path_file = cpf_channel_.file;
 	if (path && strlen(path) < sizeof(cpf_channel_.path))
 		cpf_put_text_(cpf_channel_.path, path);
 	cpf_channel_.fd = CPF_CAST_(long, number);
