@@ -118,6 +118,14 @@ bool perf_ring_add(struct perf_ring *ring, const struct perf_event_attr *attr, p
 	return true;
 }
 
+bool perf_ring_filter(struct perf_ring *ring, const char *filter, GError **error)
+{
+	int fd = g_array_index(ring->fds, int, ring->fds->len - 1);
+
+	return !ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter) ||
+	       fail_errno(error, "cannot filter a perf event");
+}
+
 bool perf_ring_enable(struct perf_ring *ring, bool enable, GError **error)
 {
 	for (size_t i = 0; i < ring->fds->len; i++)
@@ -137,7 +145,8 @@ uint64_t perf_ring_lost(const struct perf_ring *ring)
 			uint64_t value, lost;
 		} counts;
 
-		if (read(g_array_index(ring->fds, int, i), &counts, sizeof(counts)) == sizeof(counts))
+		if (read(g_array_index(ring->fds, int, i), &counts, sizeof(counts)) ==
+		    sizeof(counts))
 			lost += counts.lost;
 	}
 	return lost;

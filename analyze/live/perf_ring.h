@@ -13,8 +13,9 @@
 
 /*
  * Opens the event on a thread (0 for the caller, -1 for all) and a CPU (-1 for any). attr->size and
- * read_format are filled in. The ring holds `bytes`, rounded up to a power of two, or as much of that as the limit
- * on locked memory allows. ENODEV means that the CPU is offline, and ESRCH that the thread is gone.
+ * read_format are filled in. The ring holds `bytes`, rounded up to a power of two, or as much of
+ * that as the limit on locked memory allows. ENODEV means that the CPU is offline, and ESRCH that
+ * the thread is gone.
  */
 struct perf_ring *perf_ring_open(const struct perf_event_attr *attr, pid_t tid, int cpu,
 				 size_t bytes, GError **error);
@@ -24,6 +25,9 @@ DEFINE_AUTOPTR(perf_ring, perf_ring_close)
 /* Opens another event, on the ring's CPU and with the same clock, that writes to the ring. */
 bool perf_ring_add(struct perf_ring *ring, const struct perf_event_attr *attr, pid_t tid,
 		   GError **error);
+
+/* Gives the tracepoint that was opened last a filter, in tracefs's syntax. */
+bool perf_ring_filter(struct perf_ring *ring, const char *filter, GError **error);
 
 /* Starts or stops all of the ring's events. */
 bool perf_ring_enable(struct perf_ring *ring, bool enable, GError **error);
