@@ -1,0 +1,106 @@
+#include "tests/support/live.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct outcome *in_tracefs(const char *line)
+{
+	g_autofree char *quoted = g_shell_quote(line);
+
+	return shell("unshare -m sh -c 'mount -t tmpfs none /sys/kernel && "
+		     "mkdir /sys/kernel/tracing && mount -t tracefs nodev /sys/kernel/tracing && "
+		     "cd /sys/kernel/tracing && eval \"$1\"' sh %s",
+		     quoted);
+}
+
+/* Asks the kernel and not cpftrace, so that a broken recorder cannot pass as a skip. */
+void need_tracing(void)
+{
+	g_autoptr(outcome) outcome = in_tracefs("test -w instances && cat trace_clock");
+
+	if (outcome->status)
+		skip();
+}
+
+/* A failed assertion skips the test's cleanup. */
+static void prepare_job(G_GNUC_UNUSED void *context)
+{
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	dup2(STDOUT_FILENO, STDERR_FILENO);
+}
+
+struct job *job_start(const char *format, ...)
+{
+	struct job *job = g_new0(struct job, 1);
+	g_autoptr(GError) error = NULL;
+	va_list args;
+	int in, out;
+
+	va_start(args, format);
+	g_autofree char *line = g_strdup_vprintf(format, args);
+	va_end(args);
+
+	g_autofree char *script = g_strconcat("exec ", line, NULL);
+	char *argv[] = { "/bin/sh", "-c", script, NULL };
+
+	if (!g_spawn_async_with_pipes(NULL, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD, prepare_job,
+				      NULL, &job->pid, &in, &out, NULL, &error))
+		fail_msg("%s: %s", line, error->message);
+	job->in = fdopen(in, "w");
+	job->out = fdopen(out, "r");
+	job->said = g_string_new(NULL);
+	return job;
+}
+
+static const char *read_line(struct job *job)
+{
+	g_autofree char *line = NULL;
+	size_t room = 0, start = job->said->len;
+
+	if (getline(&line, &room, job->out) < 0)
+		return NULL;
+	g_string_append(job->said, line);
+	return job->said->str + start;
+}
+
+const char *job_await(struct job *job, const char *text)
+{
+	for (const char *line; (line = read_line(job));)
+		if (strstr(line, text))
+			return line;
+	fail_msg("the job ended without \"%s\":\n%s", text, job->said->str);
+}
+
+void job_tell(struct job *job, const char *line)
+{
+	fprintf(job->in, "%s\n", line);
+	fflush(job->in);
+}
+
+int job_finish(struct job *job)
+{
+	int status;
+
+	g_clear_pointer(&job->in, fclose);
+	while (read_line(job))
+		continue;
+	assert_int_equal(waitpid(job->pid, &status, 0), job->pid);
+	job->pid = 0;
+	assert_lacks(job->said->str, "Sanitizer");
+	assert_lacks(job->said->str, "runtime error:");
+	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+void job_free(struct job *job)
+{
+	if (job->pid) {
+		kill(job->pid, SIGKILL);
+		waitpid(job->pid, NULL, 0);
+	}
+	g_clear_pointer(&job->in, fclose);
+	fclose(job->out);
+	g_string_free(job->said, TRUE);
+	g_free(job);
+}
