@@ -20,6 +20,7 @@ struct pairing {
 	pair_sink *sink;
 	void *context;
 	GHashTable *threads;
+	GHashTable *callers; /* an open call's frame -> the latest thread to begin one with it */
 	uint64_t dropped;
 };
 
@@ -36,8 +37,10 @@ struct pairing *pairing_new(struct pairing_rule rule, pair_sink *sink, void *con
 {
 	struct pairing *pairing = g_new0(struct pairing, 1);
 
-	*pairing = (struct pairing){ rule, sink, context,
-				     g_hash_table_new_full(NULL, NULL, NULL, thread_free) };
+	*pairing = (struct pairing){
+		rule, sink, context, g_hash_table_new_full(NULL, NULL, NULL, thread_free),
+		g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)
+	};
 	return pairing;
 }
 
@@ -46,6 +49,7 @@ void pairing_free(struct pairing *pairing)
 	if (!pairing)
 		return;
 	g_hash_table_unref(pairing->threads);
+	g_hash_table_unref(pairing->callers);
 	g_free(pairing);
 }
 
@@ -124,24 +128,16 @@ static void pair_named(struct pairing *pairing, struct thread *thread, const str
 static bool pair_span(struct pairing *pairing, struct thread *thread, const struct mark *mark,
 		      GError **error)
 {
-	GArray *open = thread->open[mark->frame ? CALLS : SPANS];
-	bool begins = mark->role == MARK_BEGIN;
+	GArray *open = thread->open[SPANS];
 
-	/* Calls that an exception or longjmp left: the stack has shrunk past their frames. */
-	while (mark->frame && open->len &&
-	       (top(open)->frame < mark->frame || (begins && top(open)->frame == mark->frame))) {
-		pairing->dropped += is_wanted(pairing, top(open));
-		pop(open);
-	}
-	if (begins) {
+	if (mark->role == MARK_BEGIN) {
 		if (open->len == LIMIT_SPAN_DEPTH)
 			return fail(error,
 				    "spans nest more than %d deep, which is the limit; is an end "
 				    "missing?",
 				    LIMIT_SPAN_DEPTH);
 		g_array_append_vals(open, mark, 1);
-	} else if (open->len && top(open)->frame == mark->frame &&
-		   (!mark->frame || matches(mark->name, top(open)->name))) {
+	} else if (open->len) {
 		if (is_wanted(pairing, top(open)))
 			pairing->sink(pairing->context, top(open), mark);
 		pop(open);
@@ -151,14 +147,94 @@ static bool pair_span(struct pairing *pairing, struct thread *thread, const stru
 	return true;
 }
 
+static const struct mark *call_at(const struct thread *thread, size_t index)
+{
+	return &g_array_index(thread->open[CALLS], struct mark, index);
+}
+
+/* The index of the thread's open call with the mark's frame and name, or -1. */
+static ssize_t find_call(const struct thread *thread, const struct mark *mark)
+{
+	ssize_t i = (ssize_t)thread->open[CALLS]->len - 1;
+
+	while (i >= 0 && (call_at(thread, i)->frame != mark->frame ||
+			  !matches(mark->name, call_at(thread, i)->name)))
+		i--;
+	return i;
+}
+
+static void remove_call(struct pairing *pairing, struct thread *thread, size_t index)
+{
+	const uint64_t *frame = &call_at(thread, index)->frame;
+
+	if (g_hash_table_lookup(pairing->callers, frame) == thread)
+		g_hash_table_remove(pairing->callers, frame);
+	g_array_remove_index(thread->open[CALLS], index);
+}
+
+static void drop_call(struct pairing *pairing, struct thread *thread, size_t index)
+{
+	pairing->dropped += is_wanted(pairing, call_at(thread, index));
+	remove_call(pairing, thread, index);
+}
+
+/* An exception or longjmp has left the calls inside this one, save a tail call in its frame. */
+static void drop_inner_calls(struct pairing *pairing, struct thread *thread, size_t index)
+{
+	for (size_t i = thread->open[CALLS]->len - 1; i > index; i--)
+		if (call_at(thread, i)->frame != call_at(thread, index)->frame)
+			drop_call(pairing, thread, i);
+}
+
+static void begin_call(struct pairing *pairing, struct thread *thread, const struct mark *mark)
+{
+	ssize_t abandoned = find_call(thread, mark);
+
+	if (abandoned >= 0) {
+		drop_inner_calls(pairing, thread, abandoned);
+		drop_call(pairing, thread, abandoned);
+	}
+	/* Of a recursion past the limit, the outer calls are the ones to keep. */
+	if (thread->open[CALLS]->len == LIMIT_SPAN_DEPTH)
+		drop_call(pairing, thread, LIMIT_SPAN_DEPTH - 1);
+	g_array_append_vals(thread->open[CALLS], mark, 1);
+	g_hash_table_insert(pairing->callers, g_memdup2(&mark->frame, sizeof(mark->frame)), thread);
+}
+
+/* An end with no begin is no fault: a function shares the returns of those that it jumps to. */
+static void end_call(struct pairing *pairing, struct thread *thread, const struct mark *mark)
+{
+	ssize_t index = find_call(thread, mark);
+
+	if (index >= 0) {
+		drop_inner_calls(pairing, thread, index);
+		if (is_wanted(pairing, call_at(thread, index)))
+			pairing->sink(pairing->context, call_at(thread, index), mark);
+		remove_call(pairing, thread, index);
+		return;
+	}
+
+	/* A goroutine or fiber that changed threads: its next call must not close this one. */
+	struct thread *origin = g_hash_table_lookup(pairing->callers, &mark->frame);
+
+	index = origin ? find_call(origin, mark) : -1;
+	if (index >= 0)
+		drop_call(pairing, origin, index);
+}
+
 bool pairing_feed(struct pairing *pairing, const struct mark *mark, GError **error)
 {
 	const struct pairing_rule *rule = &pairing->rule;
 
-	if (mark->role != MARK_POINT)
-		return rule->from || rule->to ||
-		       pair_span(pairing, thread_of(pairing, mark), mark, error);
-	if (rule->from && rule->to)
+	if (mark->role != MARK_POINT && (rule->from || rule->to))
+		return true;
+	if (mark->role != MARK_POINT && !mark->frame)
+		return pair_span(pairing, thread_of(pairing, mark), mark, error);
+	if (mark->role == MARK_BEGIN)
+		begin_call(pairing, thread_of(pairing, mark), mark);
+	else if (mark->role == MARK_END)
+		end_call(pairing, thread_of(pairing, mark), mark);
+	else if (rule->from && rule->to)
 		pair_named(pairing, thread_of(pairing, mark), mark);
 	else if (!rule->span)
 		pair_neighbours(pairing, thread_of(pairing, mark), mark);
@@ -181,10 +257,13 @@ static uint64_t count_open(const struct pairing *pairing, const struct thread *t
 
 void pairing_forget(struct pairing *pairing, task_id id)
 {
-	const struct thread *thread = g_hash_table_lookup(pairing->threads, GUINT_TO_POINTER(id));
+	struct thread *thread = g_hash_table_lookup(pairing->threads, GUINT_TO_POINTER(id));
 
-	if (thread)
-		pairing->dropped += count_open(pairing, thread);
+	if (!thread)
+		return;
+	pairing->dropped += count_open(pairing, thread);
+	while (thread->open[CALLS]->len)
+		remove_call(pairing, thread, thread->open[CALLS]->len - 1);
 	g_hash_table_remove(pairing->threads, GUINT_TO_POINTER(id));
 }
 

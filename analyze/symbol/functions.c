@@ -141,23 +141,18 @@ char *function_name(const struct function *function)
 	return spell(function, demangle);
 }
 
+char *function_signature(const struct function *function)
+{
+	return spell(function, demangle_signature);
+}
+
 static bool is_named(const struct function *function, const char *name)
 {
-	if (!function->version && !strcmp(function->symbol, name))
-		return true;
-
-	g_autofree char *spelled =
-		spell(function, strchr(name, '(') ? demangle_signature : demangle);
-
-	if (!strcmp(spelled, name))
-		return true;
-	/* "(anonymous namespace)::f" and "T::operator()" have parentheses, but no parameters. */
-	if (!strchr(name, '('))
-		return false;
-
 	g_autofree char *bare = function_name(function);
+	g_autofree char *signature = strchr(name, '(') ? function_signature(function) : NULL;
 
-	return !strcmp(bare, name);
+	return !strcmp(bare, name) || !g_strcmp0(signature, name) ||
+	       (!function->version && !strcmp(function->symbol, name));
 }
 
 GPtrArray *functions_named(struct binary *binary, const char *name)

@@ -22,6 +22,9 @@ bool functions_stripped(struct binary *binary);
  */
 char *function_name(const struct function *function);
 
+/* The same with a C++ function's parameters. */
+char *function_signature(const struct function *function);
+
 /* Whether the compiler split it off a function, so that entering it is no call of that one. */
 bool function_is_fragment(const struct function *function);
 

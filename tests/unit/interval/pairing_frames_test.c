@@ -1,0 +1,110 @@
+/* Probed calls, which pair by frame. */
+#include "base/bounds.h"
+#include "interval/pairing.h"
+#include "tests/support/test.h"
+
+enum {
+	F = 1,
+	G
+};
+
+#define BEGIN(thread, function, at)                                                                \
+	{                                                                                          \
+		.frame = (at), .task = (thread), .name = (function), .role = MARK_BEGIN            \
+	}
+#define END(thread, function, at)                                                                  \
+	{                                                                                          \
+		.frame = (at), .task = (thread), .name = (function), .role = MARK_END              \
+	}
+
+/* A mark's time is its index. */
+static const struct scenario {
+	const char *story;
+	struct mark marks[6];
+	const char *pairs;
+	uint64_t unpaired;
+} scenarios[] = {
+	{ "a recursion pairs from the inside out",
+	  { BEGIN(2, F, 90), BEGIN(2, F, 80), END(2, F, 80), END(2, F, 90) },
+	  "1-2 0-3 " },
+	{ "an exception leaves the inner call, and the outer one returns",
+	  { BEGIN(2, F, 90), BEGIN(2, F, 80), END(2, F, 90) },
+	  "0-2 ",
+	  1 },
+	{ "the next call replaces one that an exception left",
+	  { BEGIN(2, F, 90), BEGIN(2, F, 90), END(2, F, 90) },
+	  "1-2 ",
+	  1 },
+	{ "another caller passes the return of a tail callee",
+	  { BEGIN(2, F, 90), END(2, F, 70), END(2, F, 95), END(2, F, 90) },
+	  "0-3 " },
+	{ "two probed functions share a frame after a tail call",
+	  { BEGIN(2, F, 90), BEGIN(2, G, 90), END(2, F, 90), END(2, G, 90) },
+	  "0-2 1-3 " },
+	{ "forked processes have the same frames",
+	  { BEGIN(2, F, 90), BEGIN(3, F, 90), END(2, F, 90), END(3, F, 90) },
+	  "0-2 1-3 " },
+	{ "a goroutine goes to another thread in one call, and back in the next",
+	  { BEGIN(2, F, 90), END(3, F, 90), BEGIN(3, F, 90), END(2, F, 90) },
+	  "",
+	  2 },
+	{ "a written end does not close a call",
+	  { BEGIN(2, G, 0), BEGIN(2, F, 90), END(2, NO_NAME, 0), END(2, F, 90) },
+	  "0-2 1-3 " },
+};
+
+static void note_pair(void *pairs, const struct mark *first, const struct mark *last)
+{
+	g_string_append_printf(pairs, "%d-%d ", (int)first->time_ns, (int)last->time_ns);
+}
+
+static void calls_pair_only_with_their_own_return(void **state)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(scenarios); i++) {
+		const struct scenario *scenario = &scenarios[i];
+		g_autoptr(GString) pairs = g_string_new(NULL);
+		g_autoptr(pairing) calls =
+			pairing_new((struct pairing_rule){ 0 }, note_pair, pairs);
+
+		for (int time = 0; scenario->marks[time].task; time++) {
+			struct mark mark = scenario->marks[time];
+
+			mark.time_ns = time;
+			assert_true(pairing_feed(calls, &mark, NULL));
+		}
+		if (strcmp(pairs->str, scenario->pairs) != 0 ||
+		    pairing_unpaired(calls) != scenario->unpaired)
+			fail_msg("%s: pairs '%s', %d unpaired", scenario->story, pairs->str,
+				 (int)pairing_unpaired(calls));
+	}
+}
+
+static void a_recursion_past_the_limit_keeps_its_outer_calls(void **state)
+{
+	g_autoptr(GString) pairs = g_string_new(NULL);
+	g_autoptr(pairing) calls = pairing_new((struct pairing_rule){ 0 }, note_pair, pairs);
+	const int depth = LIMIT_SPAN_DEPTH + 10;
+
+	for (int i = 0; i < 2 * depth; i++) {
+		struct mark mark = BEGIN(2, F, 1 + MIN(i, 2 * depth - 1 - i));
+
+		mark.time_ns = i;
+		mark.role = i < depth ? MARK_BEGIN : MARK_END;
+		assert_true(pairing_feed(calls, &mark, NULL));
+	}
+
+	g_autofree char *outermost = g_strdup_printf(" 0-%d ", 2 * depth - 1);
+
+	assert_true(g_str_has_suffix(pairs->str, outermost));
+	assert_int_equal(pairing_unpaired(calls), 10);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(calls_pair_only_with_their_own_return),
+		cmocka_unit_test(a_recursion_past_the_limit_keeps_its_outer_calls),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
