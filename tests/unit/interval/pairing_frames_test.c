@@ -58,7 +58,7 @@ static void note_pair(void *pairs, const struct mark *first, const struct mark *
 	g_string_append_printf(pairs, "%d-%d ", (int)first->time_ns, (int)last->time_ns);
 }
 
-static void calls_pair_only_with_their_own_return(void **state)
+static void calls_pair_only_with_their_own_return(void **state G_GNUC_UNUSED)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(scenarios); i++) {
 		const struct scenario *scenario = &scenarios[i];
@@ -79,7 +79,7 @@ static void calls_pair_only_with_their_own_return(void **state)
 	}
 }
 
-static void a_recursion_past_the_limit_keeps_its_outer_calls(void **state)
+static void a_recursion_past_the_limit_keeps_its_outer_calls(void **state G_GNUC_UNUSED)
 {
 	g_autoptr(GString) pairs = g_string_new(NULL);
 	g_autoptr(pairing) calls = pairing_new((struct pairing_rule){ 0 }, note_pair, pairs);

@@ -1,0 +1,16 @@
+# The programs that the tests of probes, symbols and cpftrace.h work on.
+PROBED := $(BUILD)/tests/live/probes
+PROBED_FLAGS = -O2 -g -pthread -D_GNU_SOURCE -Iinclude -Wall -Wextra $(WERROR)
+TEST_PROGRAMS += $(addprefix $(PROBED)/,plain plain-fixed throws marked)
+
+$(PROBED)/plain $(PROBED)/marked: $(PROBED)/%: tests/live/probes/%.c include/cpftrace.h | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(CC) $(PROBED_FLAGS) -fPIE -pie -o $@ $<
+
+$(PROBED)/plain-fixed: tests/live/probes/plain.c | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(CC) $(PROBED_FLAGS) -fno-PIE -no-pie -o $@ $<
+
+$(PROBED)/throws: tests/live/probes/throws.cpp | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(CXX) $(PROBED_FLAGS) -o $@ $<
