@@ -19,7 +19,8 @@ static const char library_source[] =
 	"static void *pick(void) { return new_open; }\n"
 	"int picked(void) __attribute__((ifunc(\"pick\")));\n"
 	"void nothing(void) {}\n"
-	"void forever(void) { for (;;) flag++; }\n";
+	"void forever(void) { for (;;) flag++; }\n"
+	"void spin(void) { while (flag) __asm__(\"\"); }\n";
 
 /* The program finds lib/libparts.so through $ORIGIN; its debug file is put aside. */
 static int build(void **state)
@@ -151,7 +152,7 @@ static void what_cannot_be_a_span_is_refused(void **state)
 {
 	static const char *const cases[][2] = { { "picked", "indirect function" },
 						{ "nothing", "single instruction" },
-						{ "forever", "loop leads back" } };
+						{ "forever", "never returns" }, { "spin", "loop leads back" } };
 	g_autoptr(binary) parts = open_library(*state);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -198,7 +199,7 @@ static void damaged_binaries_are_read_or_refused(void **state)
 		for (int i = 0; i < round; i++)
 			bytes[g_rand_int_range(random, 0, size)] = g_rand_int(random);
 		assert_true(g_file_set_contents_full(path, bytes,
-						     round % 10 == 9 ? round * 20 : size,
+						     round % 10 == 9 ? round * 20UL : size,
 						     G_FILE_SET_CONTENTS_NONE, 0600, NULL));
 
 		g_autoptr(program) damaged =
