@@ -22,7 +22,7 @@ DEFINE_AUTOPTR(pairing, pairing_free)
 bool pairing_feed(struct pairing *pairing, const struct mark *mark, GError **error);
 
 /* Gives up on what a thread has open, as when it exits. */
-void pairing_forget(struct pairing *pairing, task_id thread);
+void pairing_forget(struct pairing *pairing, task_id id);
 
 /* The earliest start, not before `since_ns`, of an interval that is still open; NULL if none. */
 const struct mark *pairing_oldest_open(const struct pairing *pairing, uint64_t since_ns);

@@ -9,32 +9,32 @@
 /* What the last instruction of some code does. */
 static const struct {
 	const char *assembly;
-	int machine;
 	const uint8_t *code;
 	size_t size;
+	int machine;
 	enum flow flow;
 	uint64_t target;
 } cases[] = {
-	{ "mov $0xc3,%al", EM_X86_64, CODE("\xb0\xc3"), FLOW_ON },
-	{ "call", EM_X86_64, CODE("\xe8\x00\x01\x00\x00"), FLOW_ON },
-	{ "endbr64; rep ret", EM_X86_64, CODE("\xf3\x0f\x1e\xfa\xf3\xc3"), FLOW_RETURN },
-	{ "ret $4", EM_386, CODE("\xc2\x04\x00"), FLOW_RETURN },
-	{ "jmp", EM_X86_64, CODE("\xeb\x10"), FLOW_JUMP, START + 0x12 },
-	{ "jne", EM_X86_64, CODE("\x75\xfe"), FLOW_BRANCH, START },
-	{ "jmp *%rax", EM_X86_64, CODE("\xff\xe0"), FLOW_POINTER },
-	{ "jmp *8(%rip)", EM_X86_64, CODE("\xff\x25\x08\x00\x00\x00"), FLOW_POINTER },
-	{ "add %rdx,%rax; jmp *%rax", EM_X86_64, CODE("\x48\x01\xd0\xff\xe0"), FLOW_TABLE },
-	{ "notrack jmp *%rax", EM_X86_64, CODE("\x3e\xff\xe0"), FLOW_TABLE },
-	{ "jmp *0(,%rax,8)", EM_X86_64, CODE("\xff\x24\xc5\x00\x00\x00\x00"), FLOW_TABLE },
-	{ "bl", EM_AARCH64, CODE("\x04\x00\x00\x94"), FLOW_ON },
-	{ "ret", EM_AARCH64, CODE("\xc0\x03\x5f\xd6"), FLOW_RETURN },
-	{ "retab", EM_AARCH64, CODE("\xff\x0f\x5f\xd6"), FLOW_RETURN },
-	{ "b .-8", EM_AARCH64, CODE("\xfe\xff\xff\x17"), FLOW_JUMP, START - 8 },
-	{ "b.ne .+8", EM_AARCH64, CODE("\x41\x00\x00\x54"), FLOW_BRANCH, START + 8 },
-	{ "cbz x0, .-4", EM_AARCH64, CODE("\xe0\xff\xff\xb4"), FLOW_BRANCH, START - 4 },
-	{ "tbnz w0, 1, .+12", EM_AARCH64, CODE("\x60\x00\x08\x37"), FLOW_BRANCH, START + 12 },
-	{ "br x17", EM_AARCH64, CODE("\x20\x02\x1f\xd6"), FLOW_POINTER },
-	{ "br x1", EM_AARCH64, CODE("\x20\x00\x1f\xd6"), FLOW_TABLE },
+	{ "mov $0xc3,%al", CODE("\xb0\xc3"), EM_X86_64, FLOW_ON },
+	{ "call", CODE("\xe8\x00\x01\x00\x00"), EM_X86_64, FLOW_ON },
+	{ "endbr64; rep ret", CODE("\xf3\x0f\x1e\xfa\xf3\xc3"), EM_X86_64, FLOW_RETURN },
+	{ "ret $4", CODE("\xc2\x04\x00"), EM_386, FLOW_RETURN },
+	{ "jmp", CODE("\xeb\x10"), EM_X86_64, FLOW_JUMP, START + 0x12 },
+	{ "jne", CODE("\x75\xfe"), EM_X86_64, FLOW_BRANCH, START },
+	{ "jmp *%rax", CODE("\xff\xe0"), EM_X86_64, FLOW_POINTER },
+	{ "jmp *8(%rip)", CODE("\xff\x25\x08\x00\x00\x00"), EM_X86_64, FLOW_POINTER },
+	{ "add %rdx,%rax; jmp *%rax", CODE("\x48\x01\xd0\xff\xe0"), EM_X86_64, FLOW_TABLE },
+	{ "notrack jmp *%rax", CODE("\x3e\xff\xe0"), EM_X86_64, FLOW_TABLE },
+	{ "jmp *0(,%rax,8)", CODE("\xff\x24\xc5\x00\x00\x00\x00"), EM_X86_64, FLOW_TABLE },
+	{ "bl", CODE("\x04\x00\x00\x94"), EM_AARCH64, FLOW_ON },
+	{ "ret", CODE("\xc0\x03\x5f\xd6"), EM_AARCH64, FLOW_RETURN },
+	{ "retab", CODE("\xff\x0f\x5f\xd6"), EM_AARCH64, FLOW_RETURN },
+	{ "b .-8", CODE("\xfe\xff\xff\x17"), EM_AARCH64, FLOW_JUMP, START - 8 },
+	{ "b.ne .+8", CODE("\x41\x00\x00\x54"), EM_AARCH64, FLOW_BRANCH, START + 8 },
+	{ "cbz x0, .-4", CODE("\xe0\xff\xff\xb4"), EM_AARCH64, FLOW_BRANCH, START - 4 },
+	{ "tbnz w0, 1, .+12", CODE("\x60\x00\x08\x37"), EM_AARCH64, FLOW_BRANCH, START + 12 },
+	{ "br x17", CODE("\x20\x02\x1f\xd6"), EM_AARCH64, FLOW_POINTER },
+	{ "br x1", CODE("\x20\x00\x1f\xd6"), EM_AARCH64, FLOW_TABLE },
 };
 
 static void each_way_out_is_recognised(void **state G_GNUC_UNUSED)
