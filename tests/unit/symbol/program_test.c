@@ -20,7 +20,7 @@ static const char library_source[] =
 	"int picked(void) __attribute__((ifunc(\"pick\")));\n"
 	"void nothing(void) {}\n"
 	"void forever(void) { for (;;) flag++; }\n"
-	"void spin(void) { while (flag) __asm__(\"\"); }\n";
+	"void spin(volatile int *busy) { while (*busy) {} }\n";
 
 /* The program finds lib/libparts.so through $ORIGIN; its debug file is put aside. */
 static int build(void **state)
