@@ -2,6 +2,8 @@
 
 #include "symbol/instructions.h"
 
+#include <elfutils/libdw.h>
+
 #define LARGEST_FUNCTION (4 << 20)
 #define MOST_FOLLOWED 32 /* cold parts and tail callees of one function */
 #define MOST_EXITS 512
@@ -127,85 +129,149 @@ bool call_entry(struct binary *binary, const struct function *function, uint64_t
 			   "told from a turn of the loop; name its caller");
 }
 
+/* The code that a call can reach by jumps. */
+struct trail {
+	struct binary *binary;
+	Dwarf_CFI *unwinding; /* may be NULL */
+	uint64_t entry;
+	GPtrArray *bodies;
+};
+
+static bool is_in_section(const struct binary *binary, const char *name, uint64_t address)
+{
+	GElf_Shdr header;
+
+	return binary_section(binary, name, &header) && address - header.sh_addr < header.sh_size;
+}
+
 /* The linker's stubs jump on to another binary. */
 static bool is_stub(const struct binary *binary, uint64_t address)
 {
 	static const char *const sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
-	GElf_Shdr header;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
-		if (binary_section(binary, sections[i], &header) &&
-		    address - header.sh_addr < header.sh_size)
+		if (is_in_section(binary, sections[i], address))
 			return true;
 	return false;
 }
 
-/* Whether the code at `target` is among the bodies, now if not before. */
-static bool follow(struct binary *binary, GPtrArray *bodies, uint64_t target)
+/* Rust calls its own functions through the GOT. 0 unless the slot is such a one. */
+static uint64_t slot_target(const struct binary *binary, uint64_t slot)
 {
-	for (guint i = 0; i < bodies->len; i++)
-		if (contains(bodies->pdata[i], target))
-			return true;
-	if (bodies->len > MOST_FOLLOWED || is_stub(binary, target))
-		return false;
+	GElf_Shdr header;
+	Elf_Data *data = elf_getdata(binary_section(binary, ".rela.dyn", &header), NULL);
+	GElf_Rela relocation;
 
-	struct body *body = body_read(binary, target, NULL);
-
-	if (body)
-		g_ptr_array_add(bodies, body);
-	return body;
+	if (!is_in_section(binary, ".got", slot))
+		return 0;
+	for (int i = 0; data && gelf_getrela(data, i, &relocation); i++)
+		if (relocation.r_offset == slot &&
+		    GELF_R_TYPE(relocation.r_info) == R_X86_64_RELATIVE)
+			return relocation.r_addend;
+	return 0;
 }
 
-static void add_exit(struct exits *exits, uint64_t address)
+/* How the unwinding information finds the caller's frame at an address. */
+static bool frame_rule(Dwarf_CFI *unwinding, uint64_t address, Dwarf_Op *rule)
 {
-	for (guint i = 0; i < exits->addresses->len; i++)
-		if (g_array_index(exits->addresses, uint64_t, i) == address)
-			return;
-	g_array_append_val(exits->addresses, address);
+	g_autofree Dwarf_Frame *frame = NULL;
+	Dwarf_Op *operations;
+	size_t count;
+
+	if (dwarf_cfi_addrframe(unwinding, address, &frame) ||
+	    dwarf_frame_cfa(frame, &operations, &count) || count != 1)
+		return false;
+	*rule = operations[0];
+	return true;
+}
+
+/* A jump from inside a frame is no tail call: it is an interpreter's dispatch, or the like. */
+static bool is_inside_frame(const struct trail *trail, uint64_t address)
+{
+	Dwarf_Op entry, here;
+
+	return frame_rule(trail->unwinding, trail->entry, &entry) &&
+	       frame_rule(trail->unwinding, address, &here) &&
+	       (here.number != entry.number || here.number2 != entry.number2);
+}
+
+/* Whether the code at `target` is part of the trail, now if not before. */
+static bool follow(struct trail *trail, uint64_t target)
+{
+	for (guint i = 0; i < trail->bodies->len; i++)
+		if (contains(trail->bodies->pdata[i], target))
+			return true;
+	if (!target || trail->bodies->len > MOST_FOLLOWED || is_stub(trail->binary, target))
+		return false;
+
+	struct body *body = body_read(trail->binary, target, NULL);
+
+	if (body)
+		g_ptr_array_add(trail->bodies, body);
+	return body;
 }
 
 /*
  * A branch that cannot be followed and a jump through a table get no probe, since a hit would not
  * show that the call is over. A call that does leave that way is counted as unpaired.
  */
-static bool is_exit(struct binary *binary, GPtrArray *bodies, const struct instruction *instruction)
+static bool is_exit(struct trail *trail, const struct instruction *instruction)
 {
-	if (instruction->flow == FLOW_JUMP || instruction->flow == FLOW_BRANCH)
-		return !follow(binary, bodies, instruction->target) &&
-		       instruction->flow == FLOW_JUMP;
-	return instruction->flow == FLOW_RETURN || instruction->flow == FLOW_POINTER;
+	switch (instruction->flow) {
+	case FLOW_RETURN:
+		return true;
+	case FLOW_BRANCH:
+	case FLOW_JUMP:
+		return !follow(trail, instruction->target) && instruction->flow == FLOW_JUMP;
+	case FLOW_POINTER:
+		return !is_inside_frame(trail, instruction->address) &&
+		       !follow(trail, slot_target(trail->binary, instruction->slot));
+	default:
+		return false;
+	}
 }
 
-bool call_exits(struct binary *binary, const struct function *function, struct exits *exits,
-		GError **error)
+static bool add_exit(const struct trail *trail, const struct instruction *instruction,
+		     GArray *exits, GError **error)
+{
+	struct exit exit = { instruction->address, instruction->flow != FLOW_RETURN };
+
+	/* The order of two probes on one instruction is not defined. */
+	if (exit.address == trail->entry)
+		return fail(error, "it is a single instruction, which %s",
+			    exit.early ? "jumps to another function; name that one" : "returns");
+	if (exits->len == MOST_EXITS)
+		return fail(error, "it has over %d ways out", MOST_EXITS);
+	g_array_append_val(exits, exit);
+	return true;
+}
+
+static bool find_exits(struct trail *trail, GArray *exits, GError **error)
+{
+	for (guint i = 0; i < trail->bodies->len; i++) {
+		const struct body *body = trail->bodies->pdata[i];
+
+		for (guint j = 0; j < body->instructions->len; j++)
+			if (is_exit(trail, instruction_at(body, j)) &&
+			    !add_exit(trail, instruction_at(body, j), exits, error))
+				return false;
+	}
+	return exits->len || fail(error, "it never returns");
+}
+
+GArray *call_exits(struct binary *binary, const struct function *function, GError **error)
 {
 	g_autoptr(GPtrArray) bodies = g_ptr_array_new_with_free_func((GDestroyNotify)body_free);
+	g_autoptr(GArray) exits = g_array_new(false, false, sizeof(struct exit));
 	struct body *own = body_read(binary, function->address, error);
-	bool returns = false;
 
 	if (!own)
-		return false;
+		return NULL;
 	g_ptr_array_add(bodies, own);
-	for (guint i = 0; i < bodies->len; i++) {
-		const struct body *body = bodies->pdata[i];
 
-		for (guint j = 0; j < body->instructions->len; j++) {
-			const struct instruction *instruction = instruction_at(body, j);
+	struct trail trail = { binary, dwarf_getcfi_elf(binary->elf), function->address, bodies };
+	bool ok = find_exits(&trail, exits, error);
 
-			if (!is_exit(binary, bodies, instruction))
-				continue;
-			/* The order of two probes on one instruction is not defined. */
-			if (instruction->address == function->address)
-				return fail(error, "it is a single instruction, which %s",
-					    instruction->flow == FLOW_RETURN
-						    ? "returns"
-						    : "jumps to another function; name that one");
-			if (exits->addresses->len >= MOST_EXITS)
-				return fail(error, "it has over %d ways out", MOST_EXITS);
-			add_exit(exits, instruction->address);
-			exits->early |= instruction->flow != FLOW_RETURN;
-			returns = true;
-		}
-	}
-	return returns || fail(error, "it never returns");
+	dwarf_cfi_end(trail.unwinding);
+	return ok ? g_steal_pointer(&exits) : NULL;
 }

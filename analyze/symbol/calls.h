@@ -7,16 +7,13 @@
 
 #include "symbol/functions.h"
 
-struct exits {
-	/*
-	 * Of uint64_t. At each the stack pointer and return address are as they were on entry.
-	 * Those in code that the function jumps to are reached by the other callers of that code
-	 * too.
-	 */
-	GArray *addresses;
-
-	/* Whether some are tail calls whose callee is out of reach, and so left out of the call. */
-	bool early;
+/*
+ * Here the stack pointer and return address are as they were on entry. An exit in code that the
+ * function jumps to is reached by the other callers of that code too.
+ */
+struct exit {
+	uint64_t address;
+	bool early; /* a tail call whose callee is out of reach, and so left out of the call */
 };
 
 bool binary_is_go(const struct binary *binary);
@@ -25,6 +22,5 @@ bool binary_is_go(const struct binary *binary);
 bool call_entry(struct binary *binary, const struct function *function, uint64_t *address,
 		GError **error);
 
-/* Adds to `exits` what it does not have yet. */
-bool call_exits(struct binary *binary, const struct function *function, struct exits *exits,
-		GError **error);
+/* An array of struct exit. */
+GArray *call_exits(struct binary *binary, const struct function *function, GError **error);

@@ -31,6 +31,9 @@ static struct instruction x86_instruction(csh handle, const cs_insn *decoded, x8
 		instruction.flow = FLOW_BRANCH;
 	if (instruction.flow == FLOW_JUMP || instruction.flow == FLOW_BRANCH)
 		instruction.target = first->imm;
+	if (instruction.flow == FLOW_POINTER && first->type == X86_OP_MEM &&
+	    first->mem.base == X86_REG_RIP)
+		instruction.slot = decoded->address + decoded->size + first->mem.disp;
 	instruction.lower_or_same = decoded->id == X86_INS_JBE;
 
 	if (decoded->id == X86_INS_ADD && first->type == X86_OP_REG &&

@@ -16,6 +16,7 @@ enum flow {
 
 struct instruction {
 	uint64_t address, target;
+	uint64_t slot; /* where a FLOW_POINTER keeps its pointer, if that is fixed; else 0 */
 	enum flow flow;
 	bool lower_or_same; /* a branch on that condition, as ends Go's check of the stack */
 };

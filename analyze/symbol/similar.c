@@ -5,6 +5,7 @@
 
 #define MOST_SUGGESTIONS 5
 #define LONGEST_COMPARED 128
+#define SHORTEST_PART 3
 #define UNLIKE G_MAXINT
 
 struct candidate {
@@ -46,7 +47,7 @@ static int distance(const char *name, const char *wanted)
 		if (edits <= slips)
 			return edits;
 	}
-	return strcasestr(name, wanted) ? slips + extra : UNLIKE;
+	return length >= SHORTEST_PART && strcasestr(name, wanted) ? slips + extra : UNLIKE;
 }
 
 static int compare_candidates(const void *left, const void *right)

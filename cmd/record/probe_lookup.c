@@ -187,7 +187,6 @@ bool lookup_span(struct program *program, const char *name, GPtrArray *probes, G
 	GError *cause = NULL;
 	struct lookup lookup = lookup_of(program, name, &cause);
 	struct binary *binary = NULL;
-	bool early;
 
 	if (cause) {
 		g_propagate_error(error, cause);
@@ -200,9 +199,13 @@ bool lookup_span(struct program *program, const char *name, GPtrArray *probes, G
 		return fail_no_function(lookup, error);
 	if (!add_entries(add_probe(probes, MARK_BEGIN, name), binary, functions, error))
 		return false;
-	if (!probe_add_exits(add_probe(probes, MARK_END, name), binary, functions, &early, error))
-		return fail_probing(name, binary, error);
-	if (early)
+
+	struct probe *end = add_probe(probes, MARK_END, name);
+
+	for (guint i = 0; i < functions->len; i++)
+		if (!probe_add_exits(end, binary, functions->pdata[i], error))
+			return fail_probing(name, binary, error);
+	if (end->early)
 		say("warning: %s can end in a tail call to a library or through a pointer; such a "
 		    "span ends at the jump, without the callee's time",
 		    name);

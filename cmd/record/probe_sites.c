@@ -121,20 +121,20 @@ bool probe_add_entry(struct probe *probe, struct binary *binary, const struct fu
 	       add_site(probe, (struct site){ binary, address }, fields, error);
 }
 
-bool probe_add_exits(struct probe *probe, struct binary *binary, const GPtrArray *functions,
-		     bool *early, GError **error)
+bool probe_add_exits(struct probe *probe, struct binary *binary, const struct function *function,
+		     GError **error)
 {
-	g_autoptr(GArray) addresses = g_array_new(false, false, sizeof(uint64_t));
-	const char *fields = call_fields(binary, error);
-	struct exits exits = { addresses };
-	bool ok = fields;
+	const char *common = call_fields(binary, error);
+	g_autoptr(GArray) exits = common ? call_exits(binary, function, error) : NULL;
+	bool ok = exits;
 
-	for (guint i = 0; ok && i < functions->len; i++)
-		ok = call_exits(binary, functions->pdata[i], &exits, error);
-	for (guint i = 0; ok && i < addresses->len; i++)
-		ok = add_site(probe, (struct site){ binary, g_array_index(addresses, uint64_t, i) },
-			      fields, error);
-	*early = exits.early;
+	for (guint i = 0; ok && i < exits->len; i++) {
+		const struct exit *exit = &g_array_index(exits, struct exit, i);
+		g_autofree char *fields = g_strdup_printf("%s early=\\%d:u8", common, exit->early);
+
+		ok = add_site(probe, (struct site){ binary, exit->address }, fields, error);
+		probe->early |= exit->early;
+	}
 	return ok;
 }
 

@@ -20,6 +20,7 @@ struct probe {
 	enum mark_role role;
 	char *name; /* of the checkpoint or span; NULL if each hit brings its own */
 	bool is_function;
+	bool early;    /* some of its sites are early exits */
 	GArray *sites; /* struct site */
 };
 
@@ -30,9 +31,9 @@ void probe_free(struct probe *probe);
 bool probe_add_entry(struct probe *probe, struct binary *binary, const struct function *function,
 		     GError **error);
 
-/* Sites wherever a call of one of these functions ends. `early` is that of struct exits. */
-bool probe_add_exits(struct probe *probe, struct binary *binary, const GPtrArray *functions,
-		     bool *early, GError **error);
+/* Sites wherever a call of the function ends. */
+bool probe_add_exits(struct probe *probe, struct binary *binary, const struct function *function,
+		     GError **error);
 
 /* For a probe with no name, the site is one of cpftrace.h. */
 bool probe_add_usdt(struct probe *probe, struct binary *binary, const struct usdt *usdt,

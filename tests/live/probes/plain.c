@@ -60,7 +60,7 @@ static void serve(void)
 {
 	pid_t parent = getppid();
 
-	puts("up");
+	puts("serving");
 	fflush(stdout);
 	while (getppid() == parent)
 		rounds(NULL);

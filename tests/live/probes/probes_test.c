@@ -21,12 +21,15 @@ DEFINE_AUTOPTR(recording, recording_free)
 /* Runs a line of sh that records to $OUT, and reports on that file alone. */
 static struct recording *record_with(const char *line)
 {
+	need_tracing();
+
 	const char *folder = scratch_folder();
 	struct recording *recording = g_new0(struct recording, 1);
 
 	recording->run = shell("OUT=%s/trace.dat; %s", folder, line);
 	assert_status(recording->run, 0);
-	recording->report = shell_json(CPFTRACE " report --json --intervals all %s/trace.dat", folder);
+	recording->report =
+		shell_json(CPFTRACE " report --json --intervals all %s/trace.dat", folder);
 	return recording;
 }
 
@@ -108,8 +111,9 @@ static void a_library_function_is_probed(void **state G_GNUC_UNUSED)
 
 static void static_probes_with_semaphores_fire(void **state G_GNUC_UNUSED)
 {
-	g_autoptr(recording) made = record("--usdt gc__start..python:gc-done -- /usr/bin/python3 -c "
-					   "'import gc; [gc.collect() for _ in range(50)]'");
+	g_autoptr(recording) made =
+		record("--usdt gc__start..python:gc-done -- /usr/bin/python3 -c "
+		       "'import gc; [gc.collect() for _ in range(50)]'");
 
 	assert_in_range(number_at(made->report, "groups.0.count"), 50, 99);
 }
@@ -162,9 +166,11 @@ static void mistakes_get_their_remedy(void **state G_GNUC_UNUSED)
 	};
 	const char *folder = scratch_folder();
 
+	need_tracing();
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-		g_autoptr(outcome) run = shell("OUT=%s/trace.dat; " RECORD "%s -- " PROBED "plain family",
-					       folder, cases[i].options);
+		g_autoptr(outcome) run =
+			shell("OUT=%s/trace.dat; " RECORD "%s -- " PROBED "plain family", folder,
+			      cases[i].options);
 
 		assert_status(run, cases[i].status);
 		assert_contains(run->err, cases[i].message);

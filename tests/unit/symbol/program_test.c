@@ -18,6 +18,8 @@ static const char library_source[] =
 	"__asm__(\".symver old_open,door@V1; .symver new_open,door@@V2\");\n"
 	"static void *pick(void) { return new_open; }\n"
 	"int picked(void) __attribute__((ifunc(\"pick\")));\n"
+	"int dispatch(void **code) { code[0] = &&a; code[1] = &&b; a: getpid(); goto **++code;\n"
+	"b: return flag; }\n"
 	"void nothing(void) {}\n"
 	"void forever(void) { for (;;) flag++; }\n"
 	"void spin(volatile int *busy) { while (*busy) {} }\n";
@@ -134,35 +136,55 @@ static void only_the_same_builds_debug_file_is_used(void **state)
 	assert_false(has_inner_after(*state, "mkfifo lib/parts.debug"));
 }
 
+static struct exit first_exit(struct binary *binary, const char *name)
+{
+	g_autoptr(GArray) exits = call_exits(binary, function(binary, name), NULL);
+
+	assert_non_null(exits);
+	return g_array_index(exits, struct exit, 0);
+}
+
 static void a_tail_call_is_followed_without_symbols(void **state)
 {
 	g_autoptr(binary) parts = open_library(*state);
-	g_autoptr(GArray) addresses = g_array_new(false, false, sizeof(uint64_t));
 	const struct function *outer = function(parts, "outer");
-	struct exits exits = { addresses };
 
-	assert_true(call_exits(parts, outer, &exits, NULL));
-	assert_false(exits.early);
-	assert_true(g_array_index(addresses, uint64_t, 0) - outer->address >= outer->size);
-	assert_true(call_exits(parts, function(parts, "leaves"), &exits, NULL));
-	assert_true(exits.early);
+	assert_false(first_exit(parts, "outer").early);
+	assert_true(first_exit(parts, "outer").address - outer->address >= outer->size);
+	assert_true(first_exit(parts, "leaves").early);
+}
+
+static void a_computed_goto_is_no_exit(void **state)
+{
+	g_autoptr(binary) parts = open_library(*state);
+	g_autoptr(GArray) exits = call_exits(parts, function(parts, "dispatch"), NULL);
+
+	for (guint i = 0; i < exits->len; i++)
+		assert_false(g_array_index(exits, struct exit, i).early);
+}
+
+static bool can_be_span(struct binary *binary, const struct function *candidate, GError **error)
+{
+	uint64_t entry;
+	g_autoptr(GArray) exits = call_entry(binary, candidate, &entry, error)
+					  ? call_exits(binary, candidate, error)
+					  : NULL;
+
+	return exits;
 }
 
 static void what_cannot_be_a_span_is_refused(void **state)
 {
 	static const char *const cases[][2] = { { "picked", "indirect function" },
 						{ "nothing", "single instruction" },
-						{ "forever", "never returns" }, { "spin", "loop leads back" } };
+						{ "forever", "never returns" },
+						{ "spin", "loop leads back" } };
 	g_autoptr(binary) parts = open_library(*state);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-		g_autoptr(GArray) addresses = g_array_new(false, false, sizeof(uint64_t));
 		g_autoptr(GError) error = NULL;
-		const struct function *refused = function(parts, cases[i][0]);
-		uint64_t entry;
 
-		assert_false(call_entry(parts, refused, &entry, &error) &&
-			     call_exits(parts, refused, &(struct exits){ addresses }, &error));
+		assert_false(can_be_span(parts, function(parts, cases[i][0]), &error));
 		assert_contains(error->message, cases[i][1]);
 	}
 }
@@ -170,16 +192,13 @@ static void what_cannot_be_a_span_is_refused(void **state)
 static guint read_everything(struct binary *binary)
 {
 	g_autoptr(GArray) sites = usdt_sites(binary);
-	g_autoptr(GArray) addresses = g_array_new(false, false, sizeof(uint64_t));
 	const GArray *functions = functions_of(binary);
-	uint64_t entry;
 
 	for (guint i = 0; i < functions->len; i++) {
 		const struct function *each = &g_array_index(functions, struct function, i);
 
 		g_free(function_name(each));
-		if (call_entry(binary, each, &entry, NULL))
-			call_exits(binary, each, &(struct exits){ addresses }, NULL);
+		can_be_span(binary, each, NULL);
 	}
 	return sites->len;
 }
@@ -222,6 +241,7 @@ int main(void)
 		cmocka_unit_test(a_bare_name_is_the_default_version),
 		cmocka_unit_test(only_the_same_builds_debug_file_is_used),
 		cmocka_unit_test(a_tail_call_is_followed_without_symbols),
+		cmocka_unit_test(a_computed_goto_is_no_exit),
 		cmocka_unit_test(what_cannot_be_a_span_is_refused),
 		cmocka_unit_test(damaged_binaries_are_read_or_refused),
 	};
