@@ -40,7 +40,7 @@ $(BUILD)/cpftrace: $(CMD_OBJECTS) $(ANALYZER)
 
 $(ANALYZER): $(ANALYZE_OBJECTS)
 	rm -f $@
-	$(AR) rcs $@ $^
+	$(AR) qcs $@ $^
 
 $(BUILD)/obj/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)

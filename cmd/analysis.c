@@ -7,7 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#pragma weak capture_read
 #define PROGRESS_DELAY_US 500000
 #define PROGRESS_PERIOD_US 100000
 

@@ -13,7 +13,7 @@ $(BUILD)/obj/tests/%.o: ALL_CPPFLAGS += -DBUILD_DIR='"$(BUILD)"'
 
 $(TEST_SUPPORT): $(call objects,$(wildcard tests/support/*.c))
 	rm -f $@
-	$(AR) rcs $@ $^
+	$(AR) qcs $@ $^
 
 $(BUILD)/tests/%_test: $(BUILD)/obj/tests/%_test.o $(TEST_SUPPORT) $(ANALYZER)
 	@mkdir -p $(@D)

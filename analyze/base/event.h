@@ -8,6 +8,7 @@
 
 #define UNKNOWN_TID (-1)
 #define UNKNOWN_CPU (-1)
+#define NORMAL_PRIO_FROM 100
 #define UNKNOWN_PRIO                                                                               \
 	255 /* otherwise the kernel's: -1 deadline, 0..99 real-time, 100..139 normal               \
 	     */

@@ -2,13 +2,20 @@
 
 #include "interval/backlog.h"
 
+static void add_slice(struct budget *budget, const struct task_slice *slice)
+{
+	budget->ns[slice->state] += range_ns(slice->range);
+	if (slice->unwoken)
+		budget->unwoken_ns += range_ns(slice->range);
+}
+
 struct budget budget_of(const struct model *model, task_id task, struct range range)
 {
 	struct budget budget = { 0 };
 	struct task_walk walk;
 
 	for (task_walk(&walk, model, task, range); task_next(&walk);)
-		budget.ns[walk.slice.state] += range_ns(walk.slice.range);
+		add_slice(&budget, &walk.slice);
 	return budget;
 }
 
@@ -54,7 +61,7 @@ static void add_interval(struct account *account, struct waits *waits,
 				account->wait_cpu = UNKNOWN_CPU;
 			add_wait(waits, slice->cpu, 0, slice->range, 1);
 		}
-		account->budget.ns[slice->state] += range_ns(slice->range);
+		add_slice(&account->budget, slice);
 	}
 }
 
@@ -127,7 +134,7 @@ static struct cpu_use cpu_use_of(const struct model *model, uint32_t cpu, const 
 			if (index == cover->count || end_ns < cover->ranges[index].start_ns)
 				break;
 		}
-		if (rest.start_ns == UINT64_MAX)
+		if (rest.start_ns == UINT64_MAX) /* nothing to walk */
 			break;
 	}
 	use.tasks = tally_take(&tasks);

@@ -8,6 +8,7 @@
 /* The states add up to exactly the range. */
 struct budget {
 	uint64_t ns[STATES];
+	uint64_t unwoken_ns; /* of the sleeps: those with no wake-up, which hide a wait for a CPU */
 };
 
 /* Cannot fail: time outside the task's known history is unknown. */

@@ -111,6 +111,23 @@ GArray *group_slowest(const struct group *group, size_t count)
 	return numbers;
 }
 
+uint32_t group_worst(const struct group *group)
+{
+	bool any_complete = group->incomplete < group->intervals->len;
+	uint64_t worst_ns = 0;
+	uint32_t worst = 0;
+
+	for (uint32_t i = group->intervals->len; i-- > 0;) {
+		const struct interval *interval = group_interval(group, i);
+
+		if (interval->complete == any_complete && range_ns(interval->range) >= worst_ns) {
+			worst_ns = range_ns(interval->range);
+			worst = i;
+		}
+	}
+	return worst;
+}
+
 GArray *group_ranges(const struct group *group)
 {
 	GArray *ranges =

@@ -231,7 +231,7 @@ static bool make_groups(struct selection *selection, const struct model *model,
 	warnings_add(warnings, "unpaired_checkpoints", selection->unpaired,
 		     "%" PRIu64
 		     " checkpoint%s had no partner: the thread ended or skipped one, or the "
-		     "trace starts or ends in between; 'cpftrace timeline --time ,' shows them all",
+		     "trace starts or ends in between; 'cpftrace timeline --whole' shows them all",
 		     selection->unpaired, plural(selection->unpaired));
 	warnings_add(
 		warnings, "across_threads", rule.across_threads ? collector.pairs : 0,
@@ -242,23 +242,6 @@ static bool make_groups(struct selection *selection, const struct model *model,
 					 : "the selected checkpoints make no interval; check their "
 					   "order, and --tid");
 	return true;
-}
-
-static uint32_t worst_interval(const struct group *group)
-{
-	bool any_complete = group->incomplete < group->intervals->len;
-	uint64_t worst_ns = 0;
-	uint32_t worst = 0;
-
-	for (uint32_t i = group->intervals->len; i-- > 0;) {
-		const struct interval *interval = group_interval(group, i);
-
-		if (interval->complete == any_complete && range_ns(interval->range) >= worst_ns) {
-			worst_ns = range_ns(interval->range);
-			worst = i;
-		}
-	}
-	return worst;
 }
 
 static bool choose_focus(struct selection *selection, int64_t wanted, GError **error)
@@ -278,7 +261,7 @@ static bool choose_focus(struct selection *selection, int64_t wanted, GError **e
 		if (wanted >= group->intervals->len)
 			return fail(error, "there is no interval %" PRId64 "; they go from 0 to %u",
 				    wanted, group->intervals->len - 1);
-		selection->focus = wanted == WORST_INTERVAL ? worst_interval(group) : wanted;
+		selection->focus = wanted == WORST_INTERVAL ? group_worst(group) : wanted;
 		only = group_interval(group, selection->focus)->range;
 	}
 	selection->ranges = g_array_new(FALSE, FALSE, sizeof(struct range));
@@ -332,4 +315,10 @@ void selection_free(struct selection *selection)
 	g_ptr_array_unref(selection->groups);
 	g_clear_pointer(&selection->ranges, g_array_unref);
 	g_free(selection);
+}
+
+void selection_cover_window(struct selection *selection)
+{
+	g_array_set_size(selection->ranges, 0);
+	g_array_append_val(selection->ranges, selection->window);
 }

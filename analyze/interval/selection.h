@@ -91,8 +91,14 @@ static inline bool interval_is_slow(const struct group *group, const struct inte
 /* The numbers (uint32_t) of the `count` longest intervals, longest first. */
 GArray *group_slowest(const struct group *group, size_t count);
 
+/* The number of the longest complete interval, or the longest of all if none is complete. */
+uint32_t group_worst(const struct group *group);
+
 /* The time that its intervals cover, as united struct range. */
 GArray *group_ranges(const struct group *group);
+
+/* Widens the ranges to the whole window. */
+void selection_cover_window(struct selection *selection);
 
 void values_sort(GArray *values); /* of uint64_t */
 

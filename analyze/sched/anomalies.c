@@ -57,7 +57,7 @@ static void report_wakeups(const struct builder *builder)
 {
 	const struct model *model = builder->model;
 	GArray *warnings = builder->facts->warnings;
-	bool wakes = model_has(model, EVENT_WAKING) || model_has(model, EVENT_WAKEUP);
+	bool wakes = model_has_wakeups(model);
 	uint64_t unwoken = builder->counts.unwoken, unsure = builder->counts.unsure_wakers;
 
 	warnings_add(warnings, "no_wakeups", wakes ? 0 : unwoken,

@@ -151,6 +151,8 @@ static void inherit(const struct builder *builder, struct live_task *live)
 		task->tgid = parent->tgid;
 	else if (!task->tgid)
 		task->tgid = GPOINTER_TO_INT(g_hash_table_lookup(builder->facts->saved_tgids, tid));
+	if (task->parent != NO_TASK && task->states.count)
+		task->born_ns = steps_time(&task->states, 0);
 	if (!task->cgroup)
 		task->cgroup = parent->cgroup;
 	task->kernel_thread |= parent->tid == KTHREADD_TID && !live->has_execed;

@@ -26,6 +26,7 @@ struct task {
 	name_id cgroup;	    /* NO_NAME if not known */
 	bool kernel_thread; /* known to be one; a capture by another tool seldom tells */
 	bool traced;	    /* the recorded command or attached process, or descended from it */
+	uint64_t born_ns;   /* when its timeline starts, if it has a parent; else 0 */
 	uint64_t died_ns;   /* its last switch-out; 0 if the trace has none */
 
 	struct steps states, names, wakers, work, faults;
@@ -89,6 +90,11 @@ DEFINE_AUTOPTR(model, model_free)
 static inline bool model_has(const struct model *model, enum event_kind kind)
 {
 	return model->seen & EVENT_BIT(kind);
+}
+
+static inline bool model_has_wakeups(const struct model *model)
+{
+	return model_has(model, EVENT_WAKING) || model_has(model, EVENT_WAKEUP);
 }
 
 static inline const char *model_text(const struct model *model, name_id name)

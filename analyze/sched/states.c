@@ -197,8 +197,7 @@ static void arrive_unannounced(struct builder *builder, const struct event *even
 		builder->counts.unseen_migrations++;
 	} else if (is_asleep(now)) {
 		builder->counts.unwoken++;
-		now.unwoken = model_has(builder->model, EVENT_WAKING) ||
-			      model_has(builder->model, EVENT_WAKEUP);
+		now.unwoken = true;
 		revise_state(task, now);
 	}
 }

@@ -14,6 +14,11 @@ static struct range next_range(const GArray *ranges, uint64_t time_ns)
 	return index < ranges->len ? g_array_index(ranges, struct range, index) : never;
 }
 
+static bool misses_wakeup(const struct model *model, union state_value value)
+{
+	return value.unwoken && model_has_wakeups(model);
+}
+
 /* The next stretch of a step, ending after `from_ns`, for which the trace cannot vouch. */
 static struct range next_doubt(const struct model *model, union state_value value,
 			       struct range whole, uint64_t from_ns)
@@ -31,7 +36,7 @@ static struct range next_doubt(const struct model *model, union state_value valu
 	/* During a loss it may have run and changed state: only its next event settles that. */
 	uint64_t unsettled_ns = next_range(cpu->blind, whole.start_ns).start_ns;
 
-	if (value.unwoken) {
+	if (misses_wakeup(model, value)) {
 		unsettled_ns = MIN(unsettled_ns, next_range(model->blind, whole.start_ns).start_ns);
 		unsettled_ns = MIN(unsettled_ns, next_range(cpu->gaps, whole.start_ns).start_ns);
 	}
@@ -43,6 +48,14 @@ static struct range next_doubt(const struct model *model, union state_value valu
 		unsettled_ns = MIN(unsettled_ns, gap.start_ns);
 	}
 	return (struct range){ unsettled_ns, UINT64_MAX };
+}
+
+const char *state_name(enum state state)
+{
+	static const char *const names[STATES] = { "unknown", "running", "runnable", "sleeping",
+						   "blocked" };
+
+	return names[state];
 }
 
 static int prio_of(union state_value value)
@@ -74,6 +87,7 @@ bool task_next(struct task_walk *walk)
 		.state = value.state,
 		.cpu = (int)value.cpu_plus_1 - 1,
 		.prio = prio_of(value),
+		.unwoken = value.unwoken,
 		.origin = value.origin,
 		.continued = value.continued,
 	};
@@ -83,6 +97,7 @@ bool task_next(struct task_walk *walk)
 	}
 	if (doubt.start_ns <= from_ns) {
 		slice->state = STATE_UNKNOWN;
+		slice->unwoken = false;
 		slice->whole = range_clip(steps->whole, doubt);
 	} else {
 		slice->whole.end_ns = MIN(slice->whole.end_ns, doubt.start_ns);
@@ -135,7 +150,7 @@ bool task_touched_by_loss(const struct model *model, task_id task, struct range 
 		if (value.cpu_plus_1 &&
 		    overlaps(model->cpus[value.cpu_plus_1 - 1].losses, walk.range))
 			return true;
-		if (value.unwoken && overlaps(model->blind, walk.range))
+		if (misses_wakeup(model, value) && overlaps(model->blind, walk.range))
 			return true;
 	}
 	return false;

@@ -18,6 +18,9 @@ enum state {
 	STATES
 };
 
+/* As the JSON and --fail-if spell it. */
+const char *state_name(enum state state);
+
 /* How a wait for a CPU began. */
 enum wait_origin {
 	WAIT_WOKEN,
@@ -43,7 +46,7 @@ union state_value {
 		uint32_t prio_plus_2 : 8;
 		uint32_t origin : 2;
 		uint32_t continued : 1;
-		uint32_t unwoken : 1; /* a sleep whose wake-up should be in the trace and is not */
+		uint32_t unwoken : 1; /* a sleep that ends with no wake-up in the trace */
 	};
 };
 
@@ -121,6 +124,8 @@ struct task_slice {
 	enum state state;
 	int cpu;  /* where it runs, queues or last ran; known when running or runnable */
 	int prio; /* may be UNKNOWN_PRIO */
+
+	bool unwoken; /* a sleep that runs up to the switch-in, for want of a wake-up */
 
 	/* When runnable. The CPU's holder is known throughout. */
 	enum wait_origin origin;

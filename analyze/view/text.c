@@ -139,6 +139,13 @@ void text_paragraph(FILE *out, int indent, const char *text)
 	fputc('\n', out);
 }
 
+void text_sentences(FILE *out, const char *raw)
+{
+	g_autofree char *safe = text_safe(raw);
+
+	text_paragraph(out, 0, safe);
+}
+
 char *text_shell_word(const char *raw)
 {
 	g_autofree char *safe = text_safe(raw);

@@ -29,6 +29,9 @@ struct word text_percent(uint64_t part, uint64_t whole, int decimals);
 /* Prints safe text broken at spaces to fit TEXT_COLUMNS, each line indented. */
 void text_paragraph(FILE *out, int indent, const char *text);
 
+/* The same for raw text, not indented. */
+void text_sentences(FILE *out, const char *raw);
+
 /* Raw text as one word of a shell command; safe to print. */
 char *text_shell_word(const char *raw);
 

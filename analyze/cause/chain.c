@@ -1,0 +1,243 @@
+#include "cause/chain.h"
+
+#include "interval/backlog.h"
+
+#include <string.h>
+
+#define LONGEST_WAKING_NS (5 * NS_PER_MS)
+
+/* What a wait's pieces depend on, beyond its CPU; also the tag of a wait in the backlog. */
+enum wait_flags {
+	WAS_PREEMPTED = 1,
+	IS_REAL_TIME = 2
+};
+
+struct follower {
+	const struct model *model;
+	piece_visitor *visit;
+	void *context;
+	GArray *backlog;
+	struct piece piece;
+	struct link chain[CHAIN_DEPTH + 1];
+};
+
+static inline void emit(struct follower *follower, struct range range, cause_key cause)
+{
+	if (!range_ns(range))
+		return;
+	follower->piece.range = range;
+	follower->piece.cause = cause;
+	follower->visit(follower->context, &follower->piece);
+}
+
+static void emit_whole(struct follower *follower, struct range range, cause_key cause)
+{
+	follower->piece.held_by = cause;
+	emit(follower, range, cause);
+}
+
+/* Time on the piece's CPU, less the interrupts that hit it. */
+static void emit_on_cpu(struct follower *follower, struct range range, task_id holder,
+			cause_key cause)
+{
+	struct irq_walk walk;
+
+	follower->piece.holder = holder;
+	follower->piece.held_by = cause;
+	for (irq_walk(&walk, follower->model, follower->piece.cpu, range); irq_next(&walk);)
+		emit(follower, walk.slice.range,
+		     walk.slice.irq ? TAGGED(walk.slice.irq, CAUSE_INTERRUPT) : cause);
+}
+
+static cause_key throttled(unsigned int flags)
+{
+	return TAGGED(flags & IS_REAL_TIME ? IDLE_RT_LIMIT : IDLE_QUOTA, CAUSE_IDLE_CPU);
+}
+
+static cause_key beside_idle(const struct follower *follower, const struct cpu_slice *idle,
+			     unsigned int flags)
+{
+	struct range wait = follower->chain[follower->piece.depth].slice;
+
+	if (range_ns(range_clip(idle->whole, wait)) <= LONGEST_WAKING_NS)
+		return TAGGED(IDLE_WAKING, CAUSE_IDLE_CPU);
+	return flags & WAS_PREEMPTED ? throttled(flags) : TAGGED(IDLE_STALLED, CAUSE_IDLE_CPU);
+}
+
+static void follow_queue(struct follower *follower, struct range range, unsigned int flags)
+{
+	const struct model *model = follower->model;
+	bool may_defer = follower->backlog && !follower->piece.depth;
+	unsigned int slices = 0;
+	struct cpu_walk walk;
+
+	for (cpu_walk(&walk, model, follower->piece.cpu, range); cpu_next(&walk);) {
+		const struct cpu_slice *slice = &walk.slice;
+
+		if (may_defer && ++slices > BACKLOG_SLICES) {
+			backlog_add(follower->backlog, follower->piece.cpu, flags,
+				    (struct range){ slice->range.start_ns, range.end_ns });
+			return;
+		}
+		emit_on_cpu(follower, slice->range, slice->task,
+			    slice->task == IDLE_TASK
+				    ? beside_idle(follower, slice, flags)
+				    : TAGGED(model->tasks[slice->task]->party, CAUSE_PREEMPTED));
+	}
+}
+
+static void follow_runnable(struct follower *follower, const struct task_slice *slice)
+{
+	unsigned int flags =
+		(slice->origin == WAIT_PREEMPTED && !slice->continued ? WAS_PREEMPTED : 0) |
+		(slice->prio < NORMAL_PRIO_FROM ? IS_REAL_TIME : 0);
+
+	if (slice->origin == WAIT_THROTTLED)
+		emit_whole(follower, slice->range, throttled(flags));
+	else
+		follow_queue(follower, slice->range, flags);
+}
+
+static cause_key woken_by_interrupt(const struct model *model, irq_id id)
+{
+	static const char *const device_softirqs[] = {
+		"NET_RX", "NET_TX", "BLOCK", "IRQ_POLL", "BLOCK_IOPOLL", "TASKLET", "HI", NULL
+	};
+	const struct irq *irq = model_irq(model, id);
+	const char *name = model_text(model, irq->name);
+
+	if (id == NO_IRQ)
+		return TAGGED(0, CAUSE_SLEEP);
+	if (irq_is_timer(model, id))
+		return TAGGED(0, CAUSE_TIMER);
+	if (irq->class == IRQ_SOFT ? g_strv_contains(device_softirqs, name)
+				   : irq->class == IRQ_DEVICE && strcmp(name, "IPI") != 0)
+		return TAGGED(id, CAUSE_IO);
+	return TAGGED(0, CAUSE_SLEEP);
+}
+
+static bool can_follow(const struct follower *follower, task_id task)
+{
+	for (unsigned int i = 0; i <= follower->piece.depth; i++)
+		if (follower->chain[i].task == task)
+			return false;
+	return task > IDLE_TASK && follower->piece.depth < CHAIN_DEPTH;
+}
+
+static void follow(struct follower *follower, task_id task, struct range range);
+
+/* Before a waker was born, its parent was the one on the way to the wake-up. */
+static void follow_waker(struct follower *follower, task_id waker, struct range range,
+			 unsigned int generation)
+{
+	const struct task *task = follower->model->tasks[waker];
+
+	if (!can_follow(follower, waker)) {
+		emit_whole(follower, range, TAGGED(0, CAUSE_SLEEP));
+		return;
+	}
+	if (task->parent != NO_TASK && task->born_ns > range.start_ns && generation < CHAIN_DEPTH) {
+		struct range unborn = { range.start_ns, MIN(task->born_ns, range.end_ns) };
+
+		follow_waker(follower, task->parent, unborn, generation + 1);
+		range.start_ns = unborn.end_ns;
+	}
+	follower->piece.depth++;
+	follow(follower, waker, range);
+	follower->piece.depth--;
+}
+
+static void follow_sleep(struct follower *follower, task_id task, const struct task_slice *slice)
+{
+	struct waker waker = task_waker(follower->model, task, slice->whole.end_ns);
+
+	if (waker.interrupt)
+		emit_whole(follower, slice->range, woken_by_interrupt(follower->model, waker.irq));
+	else
+		follow_waker(follower, waker.task, slice->range, 0);
+}
+
+static void follow(struct follower *follower, task_id task, struct range range)
+{
+	const struct model *model = follower->model;
+	unsigned int depth = follower->piece.depth;
+	struct task_walk walk;
+
+	for (task_walk(&walk, model, task, range); task_next(&walk);) {
+		const struct task_slice *slice = &walk.slice;
+
+		follower->chain[depth] =
+			(struct link){ task, slice->state, slice->prio, slice->whole };
+		follower->piece.cpu = slice->cpu;
+		if (slice->state == STATE_RUNNING)
+			emit_on_cpu(follower, slice->range, task,
+				    depth ? TAGGED(model->tasks[task]->party, CAUSE_WAITED)
+					  : TAGGED(0, CAUSE_OWN));
+		else if (slice->state == STATE_RUNNABLE)
+			follow_runnable(follower, slice);
+		else if (slice->state == STATE_UNKNOWN)
+			emit_whole(follower, slice->range, TAGGED(0, CAUSE_UNKNOWN));
+		else
+			follow_sleep(follower, task, slice);
+	}
+}
+
+static void follower_init(struct follower *follower, const struct model *model, GArray *backlog,
+			  piece_visitor *visit, void *context)
+{
+	follower->model = model;
+	follower->visit = visit;
+	follower->context = context;
+	follower->backlog = backlog;
+	follower->piece = (struct piece){ .weight = 1, .chain = follower->chain };
+}
+
+void chain_follow_later(const struct model *model, task_id task, struct range range,
+			GArray *backlog, piece_visitor *visit, void *context)
+{
+	struct follower follower;
+
+	follower_init(&follower, model, backlog, visit, context);
+	follow(&follower, task, range);
+}
+
+void chain_follow(const struct model *model, task_id task, struct range range, piece_visitor *visit,
+		  void *context)
+{
+	chain_follow_later(model, task, range, NULL, visit, context);
+}
+
+static void settle_wait(void *context, uint16_t cpu, uint16_t flags, struct range range,
+			uint64_t weight)
+{
+	struct follower *follower = context;
+
+	follower->chain[0] = (struct link){ NO_TASK, STATE_RUNNABLE, UNKNOWN_PRIO, range };
+	follower->piece.cpu = cpu;
+	follower->piece.weight = weight;
+	follow_queue(follower, range, flags);
+}
+
+void chain_settle(const struct model *model, GArray *backlog, piece_visitor *visit, void *context)
+{
+	struct follower follower;
+
+	follower_init(&follower, model, NULL, visit, context);
+	backlog_sweep(backlog, settle_wait, &follower);
+}
+
+bool piece_is_inversion(const struct model *model, const struct piece *piece)
+{
+	int best_prio = UNKNOWN_PRIO;
+
+	if (cause_kind(piece->cause) != CAUSE_PREEMPTED)
+		return false;
+	for (unsigned int i = 0; i < piece->depth; i++)
+		best_prio = MIN(best_prio, piece->chain[i].prio);
+	if (best_prio >= piece->chain[piece->depth].prio)
+		return false;
+
+	int prio = task_prio(model, piece->holder, piece->range.start_ns);
+
+	return prio != UNKNOWN_PRIO && prio > best_prio;
+}

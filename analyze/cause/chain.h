@@ -1,0 +1,84 @@
+/*
+ * Follows a thread's waits. A sleep is replaced by what its waker did over the same time, and so on
+ * down the chain; a wait for a CPU by whoever held it. The pieces add up to the range exactly.
+ */
+#pragma once
+
+#include "sched/walk.h"
+
+/* Past this many wakers, a wait counts as a plain sleep. */
+#define CHAIN_DEPTH 16
+
+enum cause_kind {
+	CAUSE_OWN,	 /* the thread was on a CPU */
+	CAUSE_PREEMPTED, /* the task named held the CPU that some link of the chain waited for */
+	CAUSE_WAITED,	 /* the task named was working on the thread's behalf */
+	CAUSE_INTERRUPT,
+	CAUSE_IDLE_CPU,
+	CAUSE_TIMER,
+	CAUSE_IO,
+	CAUSE_SLEEP, /* nothing tells what ended it */
+	CAUSE_UNKNOWN,
+};
+
+/* Why a runnable task stood beside an idle CPU. */
+enum idle_reason {
+	IDLE_WAKING,   /* wake-up latency */
+	IDLE_QUOTA,    /* taken off the CPU at normal priority: a cgroup's quota */
+	IDLE_RT_LIMIT, /* taken off at real-time or deadline priority: that class's limit */
+	IDLE_STALLED,  /* woken, and left waiting too long for latency: a quota or a hypervisor */
+};
+
+/*
+ * A cause's identity, as TAGGED(id, kind). The id is a party for CAUSE_PREEMPTED and CAUSE_WAITED,
+ * an irq_id for CAUSE_INTERRUPT and CAUSE_IO, an idle_reason for CAUSE_IDLE_CPU, and otherwise 0.
+ */
+typedef uint32_t cause_key;
+
+static inline enum cause_kind cause_kind(cause_key key)
+{
+	return TAG_OF(key);
+}
+
+/* NO_TASK for a cause that names none. */
+static inline task_id cause_task(cause_key key)
+{
+	return cause_kind(key) == CAUSE_PREEMPTED || cause_kind(key) == CAUSE_WAITED ? ID_OF(key)
+										     : NO_TASK;
+}
+
+/* One task of the chain, and the slice that it was in. */
+struct link {
+	task_id task;
+	enum state state;
+	int prio;
+	struct range slice; /* not clipped */
+};
+
+struct piece {
+	struct range range;
+	uint64_t weight; /* how many threads' waits it stands for; 1 unless a backlog is used */
+	cause_key cause;
+	cause_key held_by; /* the same, but for an interrupt: the cause that it was taken out of */
+	task_id holder;	   /* who was on `cpu`, where the cause names a task */
+	int cpu;	   /* where the last link ran or queued */
+	unsigned int depth;
+	const struct link *chain; /* [0] is the thread; [depth] is whose time this is */
+};
+
+typedef void piece_visitor(void *context, const struct piece *piece);
+
+/* Pieces come in time order. */
+void chain_follow(const struct model *model, task_id task, struct range range, piece_visitor *visit,
+		  void *context);
+
+/*
+ * For sums over many intervals: the thread's own long waits go to a backlog (interval/backlog.h),
+ * and chain_settle() gives their pieces, weighted, with NO_TASK for the thread.
+ */
+void chain_follow_later(const struct model *model, task_id task, struct range range,
+			GArray *backlog, piece_visitor *visit, void *context);
+void chain_settle(const struct model *model, GArray *backlog, piece_visitor *visit, void *context);
+
+/* Whether a preempting task is less important than some task that waits further up the chain. */
+bool piece_is_inversion(const struct model *model, const struct piece *piece);

@@ -1,0 +1,124 @@
+#include "cause/comparison.h"
+
+#include <math.h>
+#include <string.h>
+
+static char *cause_identity(const struct model *model, cause_key key)
+{
+	enum cause_kind kind = cause_kind(key);
+
+	if (cause_task(key))
+		return g_strdup_printf("%d %s", kind,
+				       party_of(model, cause_task(key), UINT64_MAX).name);
+	if (kind == CAUSE_INTERRUPT || kind == CAUSE_IO)
+		return g_strdup_printf("%d %s", kind,
+				       model_text(model, model_irq(model, ID_OF(key))->name));
+	return g_strdup_printf("%d %u", kind, ID_OF(key));
+}
+
+static void add_causes(struct comparison *comparison, GHashTable *places, enum run run, bool tail)
+{
+	const struct model *model = comparison->model[run];
+	struct group group = *comparison->group[run];
+
+	/* Moving the threshold makes the tail the slow ones. */
+	group.threshold_ns = group.wall.p99_ns - (group.wall.p99_ns > 0);
+
+	g_autoptr(explanation) sums =
+		explain_group(model, &group, tail ? EXPLAIN_SLOW : EXPLAIN_COMPLETE);
+
+	for (size_t i = 0; i < sums->causes->len; i++) {
+		const struct cause *cause = cause_at(sums, i);
+		g_autofree char *identity = cause_identity(model, cause->key);
+		size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(places, identity));
+
+		if (!place) {
+			g_array_append_vals(comparison->changes,
+					    &(struct change){ run, cause->key }, 1);
+			place = comparison->changes->len;
+			g_hash_table_insert(places, g_steal_pointer(&identity),
+					    GSIZE_TO_POINTER(place));
+		}
+
+		struct change *change =
+			&g_array_index(comparison->changes, struct change, place - 1);
+
+		(tail ? change->tail_ns : change->mean_ns)[run] +=
+			(double)cause->ns / sums->intervals;
+	}
+}
+
+static double shift_of(const struct change *change)
+{
+	return MAX(fabs(change->mean_ns[NEW] - change->mean_ns[OLD]),
+		   fabs(change->tail_ns[NEW] - change->tail_ns[OLD]));
+}
+
+static int largest_shift_first(const void *a, const void *b)
+{
+	return (shift_of(a) < shift_of(b)) - (shift_of(a) > shift_of(b));
+}
+
+bool comparison_holds(const struct comparison *comparison)
+{
+	for (enum run run = OLD; run < RUNS; run++)
+		if (!comparison->group[run] ||
+		    comparison->group[run]->incomplete == comparison->group[run]->intervals->len)
+			return false;
+	return true;
+}
+
+static void add_comparison(GArray *comparisons, const struct model *const models[RUNS],
+			   const struct group *old, const struct group *new)
+{
+	struct comparison comparison = { { models[OLD], models[NEW] },
+					 { old, new },
+					 g_array_new(FALSE, FALSE, sizeof(struct change)) };
+	g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (enum run run = OLD; run < RUNS && comparison_holds(&comparison); run++) {
+		add_causes(&comparison, places, run, false);
+		add_causes(&comparison, places, run, true);
+	}
+	g_array_sort(comparison.changes, largest_shift_first);
+	g_array_append_val(comparisons, comparison);
+}
+
+static void comparison_clear(void *comparison)
+{
+	g_array_unref(((struct comparison *)comparison)->changes);
+}
+
+static guint group_hash(const void *key)
+{
+	const struct group *group = key;
+
+	return g_str_hash(group->from) * 31 + g_str_hash(group->to);
+}
+
+static gboolean group_equal(const void *a, const void *b)
+{
+	const struct group *x = a, *y = b;
+
+	return x->kind == y->kind && !strcmp(x->from, y->from) && !strcmp(x->to, y->to);
+}
+
+GArray *compare_runs(const struct model *const models[RUNS],
+		     const struct selection *const selections[RUNS])
+{
+	GArray *comparisons = g_array_new(FALSE, FALSE, sizeof(struct comparison));
+	g_autoptr(GHashTable) unmatched = g_hash_table_new(group_hash, group_equal);
+	const struct group *group;
+
+	g_array_set_clear_func(comparisons, comparison_clear);
+	for (size_t i = 0; (group = selection_group(selections[NEW], i)); i++)
+		g_hash_table_add(unmatched, (void *)group);
+	for (size_t i = 0; (group = selection_group(selections[OLD], i)); i++) {
+		add_comparison(comparisons, models, group, g_hash_table_lookup(unmatched, group));
+		g_hash_table_remove(unmatched, group);
+	}
+	for (size_t i = 0; (group = selection_group(selections[NEW], i)); i++)
+		if (g_hash_table_contains(unmatched, group))
+			add_comparison(comparisons, models, NULL, group);
+	return comparisons;
+}

@@ -1,0 +1,266 @@
+#include "cause/diagnosis.h"
+
+#include "base/warnings.h"
+
+#include <inttypes.h>
+
+#define WAITS_SAMPLED 64
+#define INTERVALS_SAMPLED 16
+#define ADVICE_FLOOR_NS (50 * NS_PER_US)
+#define PROBE_COST_PERCENT 3
+
+static size_t marks_before(const struct model *model, uint64_t time_ns)
+{
+	size_t low = 0, high = model->marks->len;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (g_array_index(model->marks, struct mark, middle).time_ns < time_ns)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* An interval holds the second half of its first checkpoint and the first half of its last. */
+static uint64_t checkpoint_cost(const struct model *model, const struct interval *interval,
+				bool *probed)
+{
+	const struct notes *notes = model->facts->notes;
+	size_t end = marks_before(model, interval->range.end_ns);
+	uint64_t cost_ns = 0;
+
+	for (size_t i = marks_before(model, interval->range.start_ns); i < end; i++) {
+		const struct mark *mark = &g_array_index(model->marks, struct mark, i);
+
+		if (mark->task == interval->task) {
+			cost_ns += mark->probe ? notes->probe_cost_ns : notes->marker_cost_ns;
+			*probed |= mark->probe;
+		}
+	}
+	return cost_ns;
+}
+
+static const struct interval *median_interval(const struct group *group)
+{
+	for (size_t i = 0; i < group->intervals->len; i++)
+		if (range_ns(group_interval(group, i)->range) == group->wall.p50_ns)
+			return group_interval(group, i);
+	return group_interval(group, 0);
+}
+
+void diagnose_probe_cost(const struct model *model, const struct group *group, GArray *warnings)
+{
+	const struct interval *median = median_interval(group);
+	uint64_t wall_ns = MAX(range_ns(median->range), 1);
+	bool probed = false;
+	uint64_t cost_ns = checkpoint_cost(model, median, &probed);
+
+	warnings_add(
+		warnings, "checkpoint_cost", probed && cost_ns * 100 > wall_ns * PROBE_COST_PERCENT,
+		"the probes themselves take about %" PRIu64 "%% of a typical interval (%" PRIu64
+		" ns a hit); probe a longer stretch, or use cpftrace.h, which costs less",
+		MIN(cost_ns * 100 / wall_ns, 100), model->facts->notes->probe_cost_ns);
+}
+
+bool quota_throttled(const struct notes *notes, uint64_t *count, uint64_t *ns)
+{
+	const struct quota_note *start = &notes->quota_start, *end = &notes->quota_end;
+
+	if (!start->known || !end->known || end->throttled_count < start->throttled_count ||
+	    end->throttled_ns < start->throttled_ns)
+		return false;
+	*count = end->throttled_count - start->throttled_count;
+	*ns = end->throttled_ns - start->throttled_ns;
+	return true;
+}
+
+/* The longest pieces of one cause. */
+struct sample {
+	cause_key cause;
+	struct example waits[WAITS_SAMPLED];
+	size_t count, shortest;
+};
+
+static void sample_piece(void *context, const struct piece *piece)
+{
+	struct sample *sample = context;
+	bool full = sample->count == WAITS_SAMPLED;
+
+	if (piece->cause != sample->cause ||
+	    (full && range_ns(piece->range) <= range_ns(sample->waits[sample->shortest].range)))
+		return;
+	sample->waits[full ? sample->shortest : sample->count++] =
+		(struct example){ .range = piece->range, .cpu = piece->cpu };
+	for (size_t i = 0; i < sample->count; i++)
+		if (range_ns(sample->waits[i].range) <
+		    range_ns(sample->waits[sample->shortest].range))
+			sample->shortest = i;
+}
+
+static void sample_waits(struct sample *sample, const struct model *model,
+			 const struct diagnosis *diagnosis)
+{
+	g_autoptr(GArray) slowest = NULL;
+
+	if (diagnosis->interval) {
+		chain_follow(model, diagnosis->interval->task, diagnosis->interval->range,
+			     sample_piece, sample);
+		return;
+	}
+	slowest = group_slowest(diagnosis->group, INTERVALS_SAMPLED);
+	for (size_t i = 0; i < slowest->len; i++) {
+		const struct interval *interval =
+			group_interval(diagnosis->group, g_array_index(slowest, uint32_t, i));
+
+		chain_follow(model, interval->task, interval->range, sample_piece, sample);
+	}
+}
+
+static void find_free_cpu(struct diagnosis *diagnosis, const struct model *model)
+{
+	struct sample sample = { .cause = diagnosis->lead->key };
+
+	sample_waits(&sample, model, diagnosis);
+	for (size_t i = 0; i < sample.count; i++)
+		diagnosis->sampled_wait_ns += range_ns(sample.waits[i].range);
+	for (uint32_t cpu = 0; cpu < model->cpu_count; cpu++) {
+		uint64_t idle_ns = 0;
+		struct cpu_walk walk;
+
+		for (size_t i = 0; i < sample.count; i++)
+			for (cpu_walk(&walk, model, cpu, sample.waits[i].range); cpu_next(&walk);)
+				idle_ns += walk.slice.task == IDLE_TASK ? range_ns(walk.slice.range)
+									: 0;
+		if (idle_ns > diagnosis->free_ns && idle_ns > diagnosis->sampled_wait_ns / 2) {
+			diagnosis->free_cpu = cpu;
+			diagnosis->free_ns = idle_ns;
+		}
+	}
+}
+
+static enum advice advise_on_preemption(const struct diagnosis *diagnosis,
+					const struct model *model)
+{
+	const struct cause *lead = diagnosis->lead;
+	const struct task *culprit = model->tasks[lead->longest.holder];
+	uint64_t when_ns = lead->longest.range.start_ns;
+
+	if (lead->inversion_ns > lead->ns / 2)
+		return ADVICE_INHERIT_PRIORITY;
+	if (!culprit->traced &&
+	    g_str_has_prefix(task_comm(model, lead->longest.holder, when_ns), "cpftrace"))
+		return ADVICE_RECORD_LESS;
+
+	/* It holds the CPU for the thread's sake as much as against it. */
+	for (size_t i = 0; i < diagnosis->explanation->causes->len; i++) {
+		const struct cause *other = cause_at(diagnosis->explanation, i);
+
+		if (other->key == TAGGED(cause_task(lead->key), CAUSE_WAITED) &&
+		    other->ns > lead->ns / 10)
+			return ADVICE_NONE;
+	}
+	if (diagnosis->free_cpu != UNKNOWN_CPU)
+		return ADVICE_USE_FREE_CPU;
+	return task_prio(model, lead->longest.holder, when_ns) < NORMAL_PRIO_FROM
+		       ? ADVICE_OUTRANK
+		       : ADVICE_RAISE_PRIORITY;
+}
+
+static enum advice advise(const struct diagnosis *diagnosis, const struct model *model)
+{
+	cause_key key = diagnosis->lead->key;
+	uint64_t throttles = 0, throttled_ns;
+	bool quota_known = quota_throttled(model->facts->notes, &throttles, &throttled_ns);
+
+	if (cause_kind(key) == CAUSE_PREEMPTED)
+		return advise_on_preemption(diagnosis, model);
+	if (cause_kind(key) == CAUSE_INTERRUPT &&
+	    model_irq(model, ID_OF(key))->class == IRQ_DEVICE && !irq_is_timer(model, ID_OF(key)))
+		return ADVICE_MOVE_INTERRUPT;
+	if (key == TAGGED(IDLE_RT_LIMIT, CAUSE_IDLE_CPU))
+		return ADVICE_RAISE_RT_LIMIT;
+	if ((key == TAGGED(IDLE_QUOTA, CAUSE_IDLE_CPU) && (throttles || !quota_known)) ||
+	    (key == TAGGED(IDLE_STALLED, CAUSE_IDLE_CPU) && throttles))
+		return ADVICE_RAISE_QUOTA;
+	return ADVICE_NONE;
+}
+
+/* Sets the lead, and tells whether it is large enough to act on. */
+static bool choose_lead(struct diagnosis *diagnosis)
+{
+	const struct explanation *all = diagnosis->explanation;
+
+	if (diagnosis->contrast) {
+		const struct factor *first = factor_at(diagnosis->contrast, 0);
+
+		diagnosis->lead = &first->cause;
+		return first->extra_ns >= diagnosis->contrast->extra_ns / 2 &&
+		       first->extra_ns / diagnosis->contrast->slow >= ADVICE_FLOOR_NS;
+	}
+	if (!all->causes->len)
+		return false;
+
+	/* The thread's own work may be the largest part while a delay is still worth removing. */
+	const struct cause *delay = cause_at(all, 0);
+
+	if (cause_kind(delay->key) == CAUSE_OWN && all->causes->len > 1)
+		delay = cause_at(all, 1);
+
+	bool matters =
+		delay->ns >= all->total_ns / 5 && delay->ns / all->intervals >= ADVICE_FLOOR_NS;
+
+	diagnosis->lead = matters ? delay : cause_at(all, 0);
+	return matters;
+}
+
+static void describe_intervals(struct diagnosis *diagnosis, const struct model *model)
+{
+	const struct interval *first =
+		diagnosis->interval ? diagnosis->interval : group_interval(diagnosis->group, 0);
+	size_t count = diagnosis->interval ? 1 : diagnosis->group->intervals->len;
+
+	diagnosis->thread = first->task;
+	for (const struct interval *interval = first; interval < first + count; interval++) {
+		if (interval->task != first->task)
+			diagnosis->thread = NO_TASK;
+		diagnosis->end_ns = MAX(diagnosis->end_ns, interval->range.end_ns);
+		diagnosis->faults += task_faults(model, interval->task, interval->range);
+	}
+	diagnosis->checkpoint_ns = checkpoint_cost(
+		model, diagnosis->interval ? first : median_interval(diagnosis->group),
+		&diagnosis->probed);
+}
+
+struct diagnosis *diagnosis_new(const struct model *model, const struct group *group, int64_t focus)
+{
+	struct diagnosis *diagnosis = g_new0(struct diagnosis, 1);
+
+	diagnosis->group = group;
+	diagnosis->free_cpu = UNKNOWN_CPU;
+	if (focus != ANY_INTERVAL || group->intervals->len == 1) {
+		diagnosis->interval = group_interval(group, MAX(focus, 0));
+		diagnosis->explanation = explain_interval(model, diagnosis->interval, true);
+	} else {
+		diagnosis->explanation = explain_group(model, group, EXPLAIN_ALL | EXPLAIN_TREE);
+		diagnosis->contrast = group->slow ? contrast_new(model, group) : NULL;
+	}
+	describe_intervals(diagnosis, model);
+	if (choose_lead(diagnosis)) {
+		if (cause_kind(diagnosis->lead->key) == CAUSE_PREEMPTED)
+			find_free_cpu(diagnosis, model);
+		diagnosis->advice = advise(diagnosis, model);
+	}
+	return diagnosis;
+}
+
+void diagnosis_free(struct diagnosis *diagnosis)
+{
+	if (!diagnosis)
+		return;
+	explanation_free(diagnosis->explanation);
+	contrast_free(diagnosis->contrast);
+	g_free(diagnosis);
+}

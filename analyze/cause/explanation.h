@@ -1,0 +1,84 @@
+/* The pieces of some intervals, summed: by cause, and as a tree of who waited for whom. */
+#pragma once
+
+#include "cause/chain.h"
+#include "interval/selection.h"
+
+/* A piece that stands for many: the longest. */
+struct example {
+	struct range range;
+	task_id sufferer; /* the last link of its chain */
+	task_id holder;
+	int cpu;
+	unsigned int depth;
+};
+
+struct cause {
+	cause_key key;
+	uint64_t ns;
+	uint64_t inversion_ns; /* the part that was a priority inversion */
+	struct example longest;
+};
+
+enum node_type {
+	NODE_TASK,  /* the root, or under a sleep its waker: `id` is a party */
+	NODE_STATE, /* under a task: `id` is an enum state */
+	NODE_CAUSE, /* under a state: `id` is a cause_key */
+};
+
+/*
+ * Children add up to their parent, except under a running state, which lists only its interrupts.
+ * A wait for a CPU lists its holders with their interrupts included, as delayed_by does. Below
+ * TREE_DEPTH wakers, a sleep lists the final causes.
+ */
+struct node {
+	enum node_type type;
+	uint32_t id;
+	uint64_t ns;
+	uint64_t times; /* separate stretches; holds for one interval only */
+	int cpu;	/* the only one involved, or UNKNOWN_CPU */
+	struct example longest;
+	GPtrArray *children; /* states in their order, others the largest first; may be NULL */
+
+	uint64_t end_ns;     /* of the latest piece */
+	GHashTable *by_key;  /* once the children are many */
+	struct node *recent; /* the child that was last added to */
+};
+
+#define TREE_DEPTH 4
+
+struct explanation {
+	uint64_t intervals, total_ns;
+	GArray *causes;	     /* struct cause, the largest first; they add up to total_ns */
+	struct node *tree;   /* if asked for */
+	uint64_t migrations; /* of the threads themselves */
+};
+
+enum explain {
+	EXPLAIN_SLOW = 1 << 0,
+	EXPLAIN_TYPICAL = 1 << 1,
+	EXPLAIN_INCOMPLETE = 1 << 2,
+	EXPLAIN_COMPLETE = EXPLAIN_SLOW | EXPLAIN_TYPICAL,
+	EXPLAIN_ALL = EXPLAIN_COMPLETE | EXPLAIN_INCOMPLETE,
+	EXPLAIN_TREE = 1 << 3,
+};
+
+struct explanation *explain_group(const struct model *model, const struct group *group,
+				  enum explain which);
+struct explanation *explain_interval(const struct model *model, const struct interval *interval,
+				     bool with_tree);
+void explanation_free(struct explanation *explanation);
+DEFINE_AUTOPTR(explanation, explanation_free)
+
+static inline const struct cause *cause_at(const struct explanation *explanation, size_t index)
+{
+	return &g_array_index(explanation->causes, struct cause, index);
+}
+
+/* NULL if there is no such child. */
+const struct node *node_child(const struct node *node, size_t index);
+const struct node *node_largest_child(const struct node *node);
+const struct node *node_state(const struct node *task, enum state state);
+
+/* The work function in which a kworker spent most of an example; NO_NAME if none is recorded. */
+name_id example_work(const struct model *model, const struct example *example);

@@ -1,0 +1,40 @@
+/* A condition for --fail-if, such as p99>2ms or runnable.max>500us, and whether a group meets it.
+ */
+#pragma once
+
+#include "interval/budget.h"
+
+enum statistic {
+	STATISTIC_PERCENTILE,
+	STATISTIC_MEAN,
+	STATISTIC_TOTAL
+};
+
+struct gate {
+	const char *text; /* as given; not owned */
+	bool on_state;	  /* otherwise on wall time */
+	enum state state;
+	enum statistic statistic;
+	uint32_t millipercent;
+	bool or_equal;
+	uint64_t limit_ns;
+};
+
+bool gate_parse(struct gate *gate, const char *text, GError **error);
+
+enum ruling {
+	RULING_PASSED,
+	RULING_UNDECIDED,
+	RULING_BREACHED
+};
+
+struct gate_result {
+	enum ruling ruling;
+	bool measured;
+	uint64_t value_ns;  /* over the complete intervals; a state's known time */
+	const char *reason; /* why it is undecided */
+};
+
+/* Judges the selection's first group. */
+struct gate_result gate_judge(const struct gate *gate, const struct model *model,
+			      const struct selection *selection);

@@ -1,0 +1,95 @@
+#include "view/label.h"
+
+#define DEFAULT_PRIO 120
+
+static const struct {
+	const char *detail, *label;
+} idle_reasons[] = {
+	[IDLE_WAKING] = { "wakeup_latency", "wake-up latency of an idle CPU" },
+	[IDLE_QUOTA] = { "quota", "throttled by a cgroup quota" },
+	[IDLE_RT_LIMIT] = { "realtime_limit", "throttled by the real-time limit" },
+	[IDLE_STALLED] = { "stalled", "left waiting by an idle CPU" },
+};
+
+static const struct {
+	const char *name, *label;
+} kinds[] = {
+	[CAUSE_OWN] = { "own", "own work" },
+	[CAUSE_PREEMPTED] = { "preempted", "preempted by" },
+	[CAUSE_WAITED] = { "waited", "waited for the work of" },
+	[CAUSE_INTERRUPT] = { "interrupt" },
+	[CAUSE_IDLE_CPU] = { "idle_cpu" },
+	[CAUSE_TIMER] = { "timer", "asleep until a timer" },
+	[CAUSE_IO] = { "io" },
+	[CAUSE_SLEEP] = { "sleep", "asleep, waker not known" },
+	[CAUSE_UNKNOWN] = { "unknown", "unknown" },
+};
+
+char *label_party(const struct model *model, task_id party, uint64_t time_ns)
+{
+	struct party it = party_of(model, party, time_ns);
+
+	return it.tid > 0 ? g_strdup_printf("%s[%d]", it.name, it.tid) : g_strdup(it.name);
+}
+
+char *label_thread(const struct model *model, task_id task, uint64_t time_ns)
+{
+	if (task <= IDLE_TASK)
+		return g_strdup(task_comm(model, task, time_ns));
+	return g_strdup_printf("%s[%d]", task_comm(model, task, time_ns),
+			       task_tid(model, task, time_ns));
+}
+
+char *label_group(const struct group *group)
+{
+	if (group->kind == GROUP_PAIR)
+		return g_strdup_printf("%s → %s", group->from, group->to);
+	if (group->kind == GROUP_SPAN)
+		return g_strdup(group->from);
+	return g_strdup(group->kind == GROUP_LIFE ? "the command" : "the selected time");
+}
+
+const char *cause_kind_name(enum cause_kind kind)
+{
+	return kinds[kind].name;
+}
+
+const char *cause_detail(const struct model *model, cause_key key)
+{
+	if (cause_kind(key) == CAUSE_INTERRUPT || cause_kind(key) == CAUSE_IO)
+		return model_text(model, model_irq(model, ID_OF(key))->name);
+	return cause_kind(key) == CAUSE_IDLE_CPU ? idle_reasons[ID_OF(key)].detail : NULL;
+}
+
+char *label_cause(const struct model *model, cause_key key, const char *who, uint64_t time_ns)
+{
+	const char *detail = cause_detail(model, key);
+
+	if (cause_task(key)) {
+		g_autofree char *party = label_party(model, cause_task(key), time_ns);
+
+		return g_strdup_printf("%s %s", kinds[cause_kind(key)].label, who ? who : party);
+	}
+	if (cause_kind(key) == CAUSE_INTERRUPT)
+		return g_strdup_printf(
+			"%s %s",
+			model_irq(model, ID_OF(key))->class == IRQ_SOFT ? "softirq" : "interrupt",
+			detail);
+	if (cause_kind(key) == CAUSE_IO)
+		return g_strdup_printf(
+			"waiting for %s (%s)",
+			g_str_has_prefix(detail, "NET_") ? "the network" : "a device", detail);
+	return g_strdup(cause_kind(key) == CAUSE_IDLE_CPU ? idle_reasons[ID_OF(key)].label
+							  : kinds[cause_kind(key)].label);
+}
+
+char *label_prio(int prio)
+{
+	if (prio == UNKNOWN_PRIO || prio == DEFAULT_PRIO)
+		return NULL;
+	if (prio < 0)
+		return g_strdup("deadline priority");
+	if (prio < NORMAL_PRIO_FROM)
+		return g_strdup_printf("real-time priority %d", NORMAL_PRIO_FROM - 1 - prio);
+	return g_strdup_printf("nice %d", prio - DEFAULT_PRIO);
+}

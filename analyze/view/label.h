@@ -1,0 +1,25 @@
+/* What tasks, groups and causes are called. All text here is raw: make it safe on the way out. */
+#pragma once
+
+#include "cause/explanation.h"
+
+/* "hog[111]", "idle", or a cgroup's path. */
+char *label_party(const struct model *model, task_id party, uint64_t time_ns);
+
+/* The same for one thread, whatever --group-by says. */
+char *label_thread(const struct model *model, task_id task, uint64_t time_ns);
+
+/* "checkpoint1 → checkpoint2", a span's name, or what stands in for want of checkpoints. */
+char *label_group(const struct group *group);
+
+/* As the JSON spells it. */
+const char *cause_kind_name(enum cause_kind kind);
+
+/* What tells causes of one kind apart when they name no task: a handler, a reason; or NULL. */
+const char *cause_detail(const struct model *model, cause_key key);
+
+/* "preempted by hog[111]", "own work", ... `who` replaces the task's label unless it is NULL. */
+char *label_cause(const struct model *model, cause_key key, const char *who, uint64_t time_ns);
+
+/* "real-time priority 50", "deadline", "nice -5"; NULL for the default or unknown. */
+char *label_prio(int prio);

@@ -1,0 +1,45 @@
+/* `report` in its three forms, and the parts of them that other views reuse. */
+#pragma once
+
+#include "cause/diagnosis.h"
+#include "interval/budget.h"
+#include "view/json.h"
+
+#define LIST_DEFAULT (SIZE_MAX - 1)
+#define LIST_ALL SIZE_MAX
+
+struct report {
+	const struct model *model;
+	const struct selection *selection;
+	size_t listed;	       /* the slowest N of each group, LIST_ALL or LIST_DEFAULT */
+	bool full;	       /* the text leaves nothing out to fit a screen */
+	const char *arguments; /* that repeat the selection, for the command on the last line */
+};
+
+void report_text(FILE *out, const struct report *report);
+void report_csv(FILE *out, const struct report *report);
+
+/* Writes the members "window" and "groups" of an open document. */
+void report_json(struct json_writer *writer, const struct report *report);
+
+/* The numbers (uint32_t) of a group's intervals to list; `usual` stands for LIST_DEFAULT. */
+GArray *report_listed(const struct report *report, const struct group *group, size_t usual);
+
+/* Values as the JSON report has them. */
+json_t *json_interval(const struct model *model, const struct group *group, uint32_t index);
+json_t *json_slow(const struct model *model, const struct group *group,
+		  const struct contrast *contrast);
+json_t *json_wall(const struct group *group);
+json_t *json_states(const struct budget *budget);
+
+/* Adds kind, comm, tid and, where there is one, detail. */
+void json_set_cause(json_t *object, const struct model *model, cause_key key, uint64_t time_ns);
+
+/* Sections of the text. */
+
+void report_tree(FILE *out, const struct report *report, const struct diagnosis *diagnosis);
+void report_distribution(FILE *out, const struct report *report, const struct diagnosis *diagnosis);
+void report_slowest(FILE *out, const struct report *report, const struct group *group);
+
+/* What ran on each CPU; for one range, also a strip of each. `thread` may be NO_TASK. */
+void report_cpus(FILE *out, const struct report *report, const char *title, task_id thread);

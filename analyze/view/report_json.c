@@ -1,0 +1,254 @@
+#include "view/label.h"
+#include "view/report.h"
+#include "view/verdict.h"
+
+#define USUALLY_LISTED 10
+
+static json_t *json_tid(int32_t tid)
+{
+	return tid == UNKNOWN_TID ? json_null() : json_integer(tid);
+}
+
+static json_t *json_tasks(const struct model *model, const GArray *shares, uint64_t time_ns)
+{
+	json_t *tasks = json_array();
+
+	for (size_t i = 0; i < shares->len; i++) {
+		struct party party = party_of(model, share_at(shares, i)->key, time_ns);
+
+		json_array_append_new(tasks, json_pack("{so so sI}", "tid", json_tid(party.tid),
+						       "comm", json_name(party.name), "ns",
+						       (json_int_t)share_at(shares, i)->ns));
+	}
+	return tasks;
+}
+
+static json_t *json_cpus(const struct model *model, const struct range *ranges, size_t count)
+{
+	g_autoptr(GArray) uses = cpu_uses(model, ranges, count);
+	json_t *cpus = json_array();
+
+	for (size_t i = 0; i < uses->len; i++) {
+		const struct cpu_use *use = &g_array_index(uses, struct cpu_use, i);
+
+		json_array_append_new(
+			cpus, json_pack("{si sI so}", "cpu", use->cpu, "unknown_ns",
+					(json_int_t)use->unknown_ns, "tasks",
+					json_tasks(model, use->tasks, ranges[count - 1].end_ns)));
+	}
+	return cpus;
+}
+
+json_t *json_states(const struct budget *budget)
+{
+	json_t *states = json_object();
+
+	for (int i = 1; i <= STATES; i++)
+		json_object_set_new(states, state_name(i % STATES),
+				    json_integer(budget->ns[i % STATES]));
+	return states;
+}
+
+void json_set_cause(json_t *object, const struct model *model, cause_key key, uint64_t time_ns)
+{
+	struct party party = cause_task(key) ? party_of(model, cause_task(key), time_ns)
+					     : (struct party){ NULL, UNKNOWN_TID };
+
+	json_object_set_new(object, "kind", json_string(cause_kind_name(cause_kind(key))));
+	json_object_set_new(object, "comm", json_name(party.name));
+	json_object_set_new(object, "tid", json_tid(party.tid));
+	if (cause_detail(model, key))
+		json_object_set_new(object, "detail", json_name(cause_detail(model, key)));
+}
+
+static json_t *json_cause(const struct model *model, const struct cause *cause, uint64_t time_ns)
+{
+	name_id work = cause_task(cause->key) ? example_work(model, &cause->longest) : NO_NAME;
+	json_t *object = json_object();
+
+	json_set_cause(object, model, cause->key, time_ns);
+	if (cause->inversion_ns)
+		json_object_set_new(object, "inversion_ns", json_integer(cause->inversion_ns));
+	if (work)
+		json_object_set_new(object, "work", json_name(model_text(model, work)));
+	return object;
+}
+
+static json_t *json_causes(const struct model *model, const struct interval *interval)
+{
+	g_autoptr(explanation) explanation = explain_interval(model, interval, false);
+	json_t *causes = json_array();
+
+	for (size_t i = 0; i < explanation->causes->len; i++) {
+		json_t *cause = json_cause(model, cause_at(explanation, i), interval->range.end_ns);
+
+		json_object_set_new(cause, "ns", json_integer(cause_at(explanation, i)->ns));
+		json_array_append_new(causes, cause);
+	}
+	return causes;
+}
+
+json_t *json_interval(const struct model *model, const struct group *group, uint32_t index)
+{
+	const struct interval *interval = group_interval(group, index);
+	g_auto(account) account = account_of(model, interval, 1);
+	uint64_t end_ns = interval->range.end_ns;
+	task_id thread = interval->starter;
+	json_t *object = json_pack(
+		"{sI so so sI sI sb sb so so so so sI}", "index", (json_int_t)index, "tid",
+		json_tid(task_tid(model, thread, end_ns)), "comm",
+		json_name(thread ? task_comm(model, thread, end_ns) : NULL), "start_ns",
+		(json_int_t)interval->range.start_ns, "end_ns", (json_int_t)end_ns, "complete",
+		interval->complete, "slow", interval_is_slow(group, interval), "state_ns",
+		json_states(&account.budget), "delayed_by",
+		json_tasks(model, account.delayed_by, end_ns), "cpus",
+		json_cpus(model, &interval->range, 1), "causes", json_causes(model, interval),
+		"migrations", (json_int_t)account.migrations);
+
+	if (model_has(model, EVENT_FAULT))
+		json_object_set_new(
+			object, "faults",
+			json_integer(task_faults(model, interval->task, interval->range)));
+	return object;
+}
+
+json_t *json_slow(const struct model *model, const struct group *group,
+		  const struct contrast *contrast)
+{
+	uint64_t end_ns = group_interval(group, group->intervals->len - 1)->range.end_ns;
+	json_t *causes = json_array();
+
+	for (size_t i = 0; contrast && i < contrast->factors->len; i++) {
+		const struct factor *factor = factor_at(contrast, i);
+		json_t *cause =
+			json_cause(model, &factor->cause, factor->tasks > 1 ? UINT64_MAX : end_ns);
+
+		json_object_update_new(cause,
+				       json_pack("{sI sI sI sI sI so}", "extra_ns",
+						 (json_int_t)factor->extra_ns, "slow_ns",
+						 (json_int_t)factor->cause.ns, "typical_ns",
+						 (json_int_t)factor->typical_ns, "seen_slow",
+						 (json_int_t)factor->seen_slow, "seen_typical",
+						 (json_int_t)factor->seen_typical, "period_ns",
+						 factor->period_ns ? json_integer(factor->period_ns)
+								   : json_null()));
+		if (factor->tasks > 1)
+			json_object_update_new(cause, json_pack("{sn sI}", "tid", "tasks",
+								(json_int_t)factor->tasks));
+		json_array_append_new(causes, cause);
+	}
+	return json_pack("{sI sI so sI sI}", "threshold_ns", (json_int_t)group->threshold_ns,
+			 "count", (json_int_t)group->slow, "causes", causes, "examined_slow",
+			 (json_int_t)(contrast ? contrast->examined_slow : 0), "examined_typical",
+			 (json_int_t)(contrast ? contrast->examined_typical : 0));
+}
+
+json_t *json_wall(const struct group *group)
+{
+	const struct distribution *wall = &group->wall;
+	const struct {
+		const char *key;
+		uint64_t ns;
+	} ranks[] = { { "min", wall->min_ns },
+		      { "p50", wall->p50_ns },
+		      { "p90", wall->p90_ns },
+		      { "p99", wall->p99_ns },
+		      { "max", wall->max_ns } };
+	bool known = group->incomplete < group->intervals->len;
+	json_t *object = json_object();
+
+	for (size_t i = 0; i < G_N_ELEMENTS(ranks); i++)
+		json_object_set_new(object, ranks[i].key,
+				    known ? json_integer(ranks[i].ns) : json_null());
+	json_object_set_new(object, "total", json_integer(group->total_ns));
+	return object;
+}
+
+static void put_findings(struct json_writer *writer, const struct model *model,
+			 const struct diagnosis *diagnosis)
+{
+	g_autofree char *verdict = verdict_text(model, diagnosis);
+	g_autofree char *advice = advice_text(model, diagnosis);
+	g_auto(GStrv) remarks = remarks_text(model, diagnosis);
+
+	json_put(writer, "verdict", json_name(verdict));
+	json_put(writer, "advice", json_name(advice));
+	json_open(writer, "remarks", '[');
+	for (size_t i = 0; remarks[i]; i++)
+		json_put(writer, NULL, json_name(remarks[i]));
+	json_close(writer, ']');
+}
+
+static void put_group(struct json_writer *writer, const struct report *report,
+		      const struct group *group)
+{
+	static const char *const kinds[] = { [GROUP_PAIR] = "pair",
+					     [GROUP_SPAN] = "span",
+					     [GROUP_LIFE] = "life",
+					     [GROUP_WINDOW] = "window" };
+	const struct model *model = report->model;
+	bool first = group == selection_group(report->selection, 0);
+	g_autoptr(diagnosis) diagnosis =
+		first ? diagnosis_new(model, group, report->selection->focus) : NULL;
+	const struct contrast *shared = diagnosis ? diagnosis->contrast : NULL;
+	g_autoptr(contrast) own = shared ? NULL : contrast_new(model, group);
+	g_auto(account) account =
+		account_of(model, group_interval(group, 0), group->intervals->len);
+	g_autoptr(GArray) ranges = group_ranges(group);
+	g_autoptr(GArray) listed = report_listed(report, group, USUALLY_LISTED);
+	uint64_t end_ns = g_array_index(ranges, struct range, ranges->len - 1).end_ns;
+
+	json_open(writer, NULL, '{');
+	json_put(writer, "from", json_name(group->from));
+	json_put(writer, "to", json_name(group->to));
+	json_put(writer, "kind", json_string(kinds[group->kind]));
+	if (diagnosis)
+		put_findings(writer, model, diagnosis);
+	json_put(writer, "count", json_integer(group->intervals->len));
+	json_put(writer, "incomplete", json_integer(group->incomplete));
+	json_put(writer, "wall_ns", json_wall(group));
+	json_put(writer, "state_ns", json_states(&account.budget));
+	json_put(writer, "delayed_by", json_tasks(model, account.delayed_by, end_ns));
+	json_put(writer, "cpus", json_cpus(model, (void *)ranges->data, ranges->len));
+	json_put(writer, "slow", json_slow(model, group, shared ? shared : own));
+	json_open(writer, "intervals", '[');
+	for (size_t i = 0; i < listed->len; i++)
+		json_put(writer, NULL,
+			 json_interval(model, group, g_array_index(listed, uint32_t, i)));
+	json_close(writer, ']');
+	json_close(writer, '}');
+}
+
+static void put_machine(struct json_writer *writer, const struct notes *notes)
+{
+	uint64_t count, ns;
+
+	if (notes->steal_known)
+		json_put(writer, "steal_ns", json_integer(notes->steal_ns));
+	if (quota_throttled(notes, &count, &ns))
+		json_put(writer, "quota",
+			 json_pack("{so sI sI sI sI}", "cgroup", json_name(notes->quota_cgroup),
+				   "quota_ns", (json_int_t)notes->quota_end.quota_ns, "period_ns",
+				   (json_int_t)notes->quota_end.period_ns, "throttled",
+				   (json_int_t)count, "throttled_ns", (json_int_t)ns));
+}
+
+void report_json(struct json_writer *writer, const struct report *report)
+{
+	const struct selection *selection = report->selection;
+	const struct group *group;
+
+	put_machine(writer, report->model->facts->notes);
+	json_put(writer, "unpaired", json_integer(selection->unpaired));
+	json_put(writer, "window",
+		 json_pack("{sI sI so}", "start_ns", (json_int_t)selection->window.start_ns,
+			   "end_ns", (json_int_t)selection->window.end_ns, "cpus",
+			   json_cpus(report->model, &selection->window, 1)));
+	json_open(writer, "groups", '[');
+	for (size_t i = 0; (group = selection_group(selection, i)); i++) {
+		put_group(writer, report, group);
+		if (selection->focus != ANY_INTERVAL)
+			break;
+	}
+	json_close(writer, ']');
+}

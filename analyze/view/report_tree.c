@@ -1,0 +1,161 @@
+/* The budget, with the chain of waits under it. */
+#include "base/warnings.h"
+#include "view/label.h"
+#include "view/report.h"
+#include "view/table.h"
+#include "view/text.h"
+
+#define ROWS_UNDER_A_NODE 4
+
+struct printer {
+	const struct report *report;
+	const struct diagnosis *diagnosis;
+	struct table *table;
+	uint64_t total_ns;
+	bool brief; /* states only, but for the thread's own waits for a CPU */
+	bool lead_marked;
+};
+
+static char *label_state(const struct node *node)
+{
+	static const char *const labels[STATES] = { [STATE_RUNNING] = "running",
+						    [STATE_RUNNABLE] = "waiting for a CPU",
+						    [STATE_SLEEPING] = "sleeping",
+						    [STATE_BLOCKED] = "blocked (uninterruptible)",
+						    [STATE_UNKNOWN] = "unknown" };
+
+	if (node->id == STATE_RUNNABLE && node->cpu != UNKNOWN_CPU && node->longest.depth)
+		return g_strdup_printf("waiting for CPU %d", node->cpu);
+	return g_strdup(labels[node->id]);
+}
+
+static char *label_node(const struct printer *printer, const struct node *node,
+			const struct node *parent)
+{
+	const struct model *model = printer->report->model;
+	uint64_t end_ns = printer->diagnosis->end_ns;
+
+	if (node->type == NODE_STATE)
+		return label_state(node);
+	if (node->type == NODE_TASK) {
+		g_autofree char *waker = label_party(model, node->id, end_ns);
+
+		return g_strdup_printf("woken by %s, which was", waker);
+	}
+	if (parent->id == STATE_RUNNABLE && cause_task(node->id))
+		return label_party(model, cause_task(node->id), end_ns);
+	return label_cause(model, node->id, NULL, end_ns);
+}
+
+G_GNUC_PRINTF(2, 3) static void add_note(GString *notes, const char *format, ...)
+{
+	va_list args;
+
+	g_string_append(notes, notes->len ? ", " : "");
+	va_start(args, format);
+	g_string_append_vprintf(notes, format, args);
+	va_end(args);
+}
+
+static void note_task(GString *notes, const struct model *model, const struct node *node)
+{
+	const struct example *example = &node->longest;
+	g_autofree char *prio =
+		label_prio(task_prio(model, example->holder, example->range.start_ns));
+	name_id work = example_work(model, example);
+
+	if (prio && node->type == NODE_CAUSE)
+		add_note(notes, "%s", prio);
+	if (work)
+		add_note(notes, "in %s", model_text(model, work));
+}
+
+static char *notes_of(struct printer *printer, const struct node *node)
+{
+	const struct diagnosis *diagnosis = printer->diagnosis;
+	const struct cause *lead = diagnosis->lead;
+	GString *notes = g_string_new(NULL);
+	bool is_cause = node->type == NODE_CAUSE;
+
+	if (is_cause && node->id == lead->key && node->longest.depth && !diagnosis->contrast &&
+	    lead == cause_at(diagnosis->explanation, 0) && node->ns >= lead->ns / 2 &&
+	    !printer->lead_marked) {
+		add_note(notes, "← largest cause%s",
+			 lead->inversion_ns > lead->ns / 2 ? ", a priority inversion" : "");
+		printer->lead_marked = true;
+	} else if (is_cause && diagnosis->interval) {
+		add_note(notes, "%s time%s", text_count(node->times).s, plural(node->times));
+	}
+	if (is_cause ? cause_task(node->id)
+		     : node->type == NODE_STATE && node->id == STATE_RUNNING && node->longest.depth)
+		note_task(notes, printer->report->model, node);
+	return g_string_free(notes, FALSE);
+}
+
+static void add_row(struct printer *printer, int level, const char *label, uint64_t ns,
+		    const char *notes)
+{
+	table_row(printer->table);
+	table_cell(printer->table, "%*s%s", 2 * level, "", label);
+	table_cell(printer->table, " %s ms", text_ms(ns).s);
+	table_cell(printer->table, "%s", text_percent(ns, printer->total_ns, 1).s);
+	table_cell(printer->table, "%s", notes);
+}
+
+/* The thread's states and who held its CPU always show; the rest when they are worth a line. */
+static bool is_shown(const struct printer *printer, const struct node *parent, size_t index,
+		     int level)
+{
+	const struct node *node = node_child(parent, index);
+	bool holds_cpu = level == 1 && parent->id == STATE_RUNNABLE;
+
+	if (printer->report->full || !level)
+		return true;
+	if (index >= ROWS_UNDER_A_NODE && node->type != NODE_STATE)
+		return false;
+	if (holds_cpu)
+		return true;
+	return !printer->brief && node->ns >= printer->total_ns / (level == 1 ? 200 : 50);
+}
+
+static void add_children(struct printer *printer, const struct node *parent, int level)
+{
+	uint64_t rest_ns = 0, rest = 0, shown = 0;
+	const struct node *node;
+
+	for (size_t i = 0; (node = node_child(parent, i)); i++) {
+		if (!is_shown(printer, parent, i, level)) {
+			rest_ns += node->ns;
+			rest++;
+			continue;
+		}
+
+		g_autofree char *label = label_node(printer, node, parent);
+		g_autofree char *notes = notes_of(printer, node);
+
+		add_row(printer, level, label, node->ns, notes);
+		add_children(printer, node, level + 1);
+		shown++;
+	}
+	if (rest && shown && parent->type == NODE_STATE) {
+		g_autofree char *label = g_strdup_printf("%s more", text_count(rest).s);
+
+		add_row(printer, level, label, rest_ns, "");
+	} else if (rest && level == 1 && parent->id == STATE_RUNNING) {
+		add_row(printer, level, "interrupts", rest_ns, "");
+	}
+}
+
+void report_tree(FILE *out, const struct report *report, const struct diagnosis *diagnosis)
+{
+	static const struct column columns[] = {
+		{ "", LEFT }, { "", RIGHT }, { "", RIGHT }, { "", LEFT }
+	};
+	g_autoptr(table) table = table_new(columns, G_N_ELEMENTS(columns));
+	const struct node *root = diagnosis->explanation->tree;
+	struct printer printer = { report, diagnosis, table, root->ns,
+				   diagnosis->contrast != NULL };
+
+	add_children(&printer, root, 0);
+	table_print(table, out, 2);
+}

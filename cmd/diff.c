@@ -1,0 +1,84 @@
+#include "view/diff.h"
+#include "base/warnings.h"
+#include "cmd/analysis.h"
+#include "cmd/verb.h"
+
+#include <string.h>
+
+static struct analysis *load(struct query query, char *path, GError **error)
+{
+	query.input = path;
+
+	struct analysis *analysis = analysis_load(&query, NULL, error);
+
+	for (size_t i = 0; analysis && i < analysis->facts->warnings->len; i++) {
+		struct warning *warning =
+			&g_array_index(analysis->facts->warnings, struct warning, i);
+		g_autofree char *message = warning->message;
+
+		warning->message = g_strdup_printf("%s: %s", path, message);
+	}
+	if (!analysis && !strstr((*error)->message, path))
+		g_prefix_error(error, "%s: ", path);
+	return analysis;
+}
+
+static bool compare(const struct query *query, char *old_path, char *new_path, GError **error)
+{
+	g_autoptr(analysis) old = load(*query, old_path, error);
+	g_autoptr(analysis) new = old ? load(*query, new_path, error) : NULL;
+
+	if (!new)
+		return false;
+
+	g_autoptr(GArray) comparisons =
+		compare_runs((const struct model *[]){ old->model, new->model },
+			     (const struct selection *[]){ old->selection, new->selection });
+	struct json_writer json = { .out = stdout };
+
+	for (size_t i = 0; i < old->facts->warnings->len; i++) {
+		const struct warning *warning =
+			&g_array_index(old->facts->warnings, struct warning, i);
+
+		warnings_add(new->facts->warnings, warning->code, warning->count, "%s",
+			     warning->message);
+	}
+	say_warnings(new->facts->warnings);
+	if (query->json) {
+		json_open_document(&json, new->facts);
+		diff_json(&json, comparisons);
+		json_close(&json, '}');
+	} else {
+		diff_text(stdout, comparisons);
+	}
+	return true;
+}
+
+extern const struct verb verb_diff;
+
+static int run(int argc, char **argv)
+{
+	g_autoptr(GOptionContext) options = verb_options(&verb_diff);
+	g_autoptr(GError) error = NULL;
+	g_auto(query) query = { 0 };
+
+	query_add_options(&query, options, QUERY_ALL & ~QUERY_INPUT);
+	if (!verb_parse(options, &argc, &argv, &error))
+		return say_error(error, STATUS_BAD_INPUT);
+	if (argc != 3) {
+		say("diff takes two captures, OLD and NEW, as in 'cpftrace diff trace.dat.old "
+		    "trace.dat'");
+		return STATUS_BAD_INPUT;
+	}
+	return compare(&query, argv[1], argv[2], &error) ? STATUS_OK
+							 : say_error(error, STATUS_BAD_INPUT);
+}
+
+const struct verb verb_diff = {
+	"diff",
+	"OLD NEW",
+	"Say what changed between two runs, and why",
+	"  cpftrace diff trace.dat.old trace.dat\n"
+	"  cpftrace diff --span request before.dat after.dat\n",
+	run,
+};

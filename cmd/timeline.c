@@ -1,0 +1,93 @@
+#include "view/timeline.h"
+#include "cmd/analysis.h"
+#include "cmd/verb.h"
+
+#include <string.h>
+
+struct request {
+	char *by;
+	int cpu;
+	gboolean csv, whole;
+};
+
+static bool make_timeline(struct timeline *timeline, const struct request *request,
+			  const struct analysis *analysis, GError **error)
+{
+	const struct model *model = analysis->model;
+	const struct selection *selection = analysis->selection;
+
+	*timeline = (struct timeline){ model, selection->ranges,
+				       request->by ? !strcmp(request->by, "task")
+						   : selection->task != NO_TASK,
+				       request->cpu, selection->task };
+	if (request->cpu != UNKNOWN_CPU &&
+	    ((uint32_t)request->cpu >= model->cpu_count || !model->cpus[request->cpu].present))
+		return fail(error, "the trace has no CPU %d", request->cpu);
+	if (request->whole)
+		selection_cover_window(analysis->selection);
+	return true;
+}
+
+static bool show(const struct query *query, const struct request *request, GError **error)
+{
+	struct json_writer json = { .out = stdout };
+	struct timeline timeline;
+
+	if (request->by && strcmp(request->by, "cpu") != 0 && strcmp(request->by, "task") != 0)
+		return fail(error, "--by takes cpu or task, not '%s'", request->by);
+	if (request->csv && query->json)
+		return fail(error, "give one of --csv and --json");
+
+	g_autoptr(analysis) analysis = analysis_load(query, NULL, error);
+
+	if (!analysis || !make_timeline(&timeline, request, analysis, error))
+		return false;
+	say_warnings(analysis->facts->warnings);
+	if (query->json) {
+		json_open_document(&json, analysis->facts);
+		timeline_json(&json, &timeline);
+		json_close(&json, '}');
+	} else {
+		(request->csv ? timeline_csv : timeline_text)(stdout, &timeline);
+	}
+	return true;
+}
+
+extern const struct verb verb_timeline;
+
+static int run(int argc, char **argv)
+{
+	struct request request = { .cpu = UNKNOWN_CPU };
+	const GOptionEntry entries[] = {
+		{ "by", 0, 0, G_OPTION_ARG_STRING, &request.by,
+		  "A list for each CPU (the default) or each task (the default with --tid)",
+		  "cpu|task" },
+		{ "cpu", 'C', 0, G_OPTION_ARG_INT, &request.cpu,
+		  "Only this CPU, or the tasks that ran on it", "N" },
+		{ "whole", 0, 0, G_OPTION_ARG_NONE, &request.whole,
+		  "Also the time outside the intervals" },
+		{ "csv", 0, 0, G_OPTION_ARG_NONE, &request.csv, "Print CSV, a row for each slice" },
+		{ NULL },
+	};
+	g_autoptr(GOptionContext) options = verb_options(&verb_timeline);
+	g_autoptr(GError) error = NULL;
+	g_auto(query) query = { 0 };
+
+	query_add_options(&query, options, QUERY_ALL);
+	g_option_context_add_main_entries(options, entries, NULL);
+
+	bool ok =
+		query_parse(&query, options, argc, argv, &error) && show(&query, &request, &error);
+
+	g_free(request.by);
+	return ok ? STATUS_OK : say_error(error, STATUS_BAD_INPUT);
+}
+
+const struct verb verb_timeline = {
+	"timeline",
+	"[FILE]",
+	"List what ran, slice by slice, for each CPU or each task",
+	"  cpftrace timeline --interval worst\n"
+	"  cpftrace timeline --by task --time 13.60,13.62 --whole\n",
+	run,
+};
