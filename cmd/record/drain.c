@@ -224,6 +224,18 @@ void drain_flush(struct drain *drain)
 		empty_tap(drain, &drain->taps[i], page);
 }
 
+void drain_pause(struct drain *drain)
+{
+	for (size_t i = 0; i < drain->tap_count; i++)
+		g_mutex_lock(&drain->taps[i].lock);
+}
+
+void drain_resume(struct drain *drain)
+{
+	for (size_t i = 0; i < drain->tap_count; i++)
+		g_mutex_unlock(&drain->taps[i].lock);
+}
+
 void drain_stop(struct drain *drain)
 {
 	join_workers(drain);

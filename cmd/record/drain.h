@@ -12,9 +12,9 @@ struct tap {
 	int cpu;
 	uint32_t page_bytes;
 	bool traced; /* the CPU has been online; final after drain_flush() */
-	GMutex lock; /* held while the sink has a page of this tap */
 
 	/* Private. */
+	GMutex lock; /* held while the sink has a page of this tap */
 	int fd;
 };
 
@@ -35,6 +35,10 @@ bool drain_start(struct drain *drain, page_sink *sink, void *context, GError **e
 
 /* Delivers, on this thread, all that the kernel held when it was called. */
 void drain_flush(struct drain *drain);
+
+/* Until drain_resume(), the sink is not called. */
+void drain_pause(struct drain *drain);
+void drain_resume(struct drain *drain);
 
 /* Ends the threads, and flushes. */
 void drain_stop(struct drain *drain);

@@ -59,7 +59,8 @@ struct feature {
 
 	/*
 	 * Adds to the file that is being saved, whose events lie in `kept`. A flight recording
-	 * saves any number of times before `stop`. A failure is a warning: the trace is saved
+	 * saves any number of times before `stop`, and once before `start`, with an empty range, to
+	 * learn the names of the checkpoints. A failure is a warning: the trace is saved
 	 * regardless.
 	 */
 	bool (*save)(void *state, struct range kept, struct notes *notes, GPtrArray *attachments,

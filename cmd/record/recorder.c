@@ -1,5 +1,6 @@
 #include "cmd/record/recorder.h"
 
+#include "cmd/record/flight.h"
 #include "cmd/record/preflight.h"
 #include "cmd/record/save.h"
 #include "cmd/record/symbols.h"
@@ -31,6 +32,8 @@ static bool capture(struct whole *whole, GError **error)
 {
 	bool started = recording_start(whole->recording, keep_page, whole, error);
 
+	if (started && !whole->recording->request->plan.command)
+		say("recording; Ctrl-C ends it and saves");
 	while (started && recording_wait(whole->recording, UINT64_MAX) != WAIT_ENDED)
 		continue;
 	recording_stop(whole->recording);
@@ -82,7 +85,7 @@ static int record_held(struct request *request, const struct output *output,
 
 	if (!recording)
 		return say_error(error, workload_error_status(error));
-	return record_whole(recording, saved);
+	return request->plan.flight ? flight_record(recording) : record_whole(recording, saved);
 }
 
 static int record_traced(struct request *request, const struct output *output, bool *saved)

@@ -59,10 +59,28 @@ static char *command_line(const struct target *target)
 	return g_strdup(line->str);
 }
 
-struct notes *save_notes(struct recording *recording, const struct gauges *since, struct range kept,
-			 GPtrArray *attachments)
+static void name_checkpoints(const struct query *query, struct notes *notes)
 {
-	const struct query *query = &recording->request->query;
+	if (notes->from || notes->to || notes->span)
+		return;
+	notes->from = g_strdup(query->from);
+	notes->to = g_strdup(query->to);
+	notes->span = g_strdup(query->span);
+}
+
+struct notes *save_checkpoint_names(struct recording *recording)
+{
+	g_autoptr(GPtrArray) attachments = attachments_new();
+	struct notes *notes = notes_new();
+
+	features_save(recording->request->features, (struct range){ 0 }, notes, attachments);
+	name_checkpoints(&recording->request->query, notes);
+	return notes;
+}
+
+static struct notes *take_notes(struct recording *recording, const struct gauges *since,
+				struct range kept, GPtrArray *attachments)
+{
 	struct notes *notes = notes_new();
 
 	notes->command = command_line(&recording->target);
@@ -73,11 +91,7 @@ struct notes *save_notes(struct recording *recording, const struct gauges *since
 	if (preflight_global_pids())
 		census_note(recording->census, notes);
 	features_save(recording->request->features, kept, notes, attachments);
-	if (!notes->from && !notes->to && !notes->span) {
-		notes->from = g_strdup(query->from);
-		notes->to = g_strdup(query->to);
-		notes->span = g_strdup(query->span);
-	}
+	name_checkpoints(&recording->request->query, notes);
 	return notes;
 }
 
@@ -222,7 +236,7 @@ bool save_trace(struct recording *recording, struct pages *pages, struct range k
 	census_update(recording->census);
 
 	g_autoptr(GPtrArray) attachments = attachments_new();
-	g_autoptr(notes) notes = save_notes(recording, since, kept, attachments);
+	g_autoptr(notes) notes = take_notes(recording, since, kept, attachments);
 	g_autoptr(dat_writer) writer = describe(recording, pages);
 
 	notes_attach(notes, attachments);

@@ -14,11 +14,10 @@ struct pages *pages_new(const struct recording *recording, GError **error);
 void pages_free(struct pages *pages);
 DEFINE_AUTOPTR(pages, pages_free)
 
-/* The recording's notes as they stand, and its features' attachments, for the events in `kept`. */
-struct notes *save_notes(struct recording *recording, const struct gauges *since, struct range kept,
-			 GPtrArray *attachments);
+/* Notes that name the checkpoints which the recording is for, and their probes. */
+struct notes *save_checkpoint_names(struct recording *recording);
 
-/* Uses the pages up. `since` is a reading of the gauges from before `kept`. */
+/* Uses the pages up. `since` is a reading of the gauges from before `kept`, or NULL. */
 bool save_trace(struct recording *recording, struct pages *pages, struct range kept,
 		const struct gauges *since, const char *path, GError **error);
 
