@@ -1,0 +1,120 @@
+/* cpftrace run: record, then report. */
+#include "cmd/record/recorder.h"
+#include "cmd/report.h"
+#include "cmd/verb.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+extern const struct verb verb_run;
+
+/* Opened before the recording, so that a bad path costs none; emptied only once there is a report.
+ */
+static FILE *open_report_file(const char *path, const struct user *user, GError **error)
+{
+	user_enter(user);
+
+	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
+
+	if (fd < 0)
+		fail_errno(error, "--report-file: cannot write to '%s'", path);
+	user_leave(user);
+	return fd < 0 ? NULL : fdopen(fd, "w");
+}
+
+static bool is_same_file(FILE *file, const char *path)
+{
+	struct stat a, b;
+
+	return !fstat(fileno(file), &a) && !stat(path, &b) && a.st_dev == b.st_dev &&
+	       a.st_ino == b.st_ino;
+}
+
+static bool empty(FILE *file)
+{
+	struct stat info;
+
+	return fstat(fileno(file), &info) || !S_ISREG(info.st_mode) || !ftruncate(fileno(file), 0);
+}
+
+static int report_as_user(struct request *request, const struct report_request *report, FILE *file)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!user_become(request->user))
+		fail_errno(&error, "cannot give up root's rights for the report");
+	else if (file && !empty(file))
+		fail_errno(&error, "--report-file: cannot empty it");
+	if (error)
+		return say_error(error, STATUS_RECORDER_FAILED);
+	return report_run(report, &request->query, file ?: stdout);
+}
+
+static int record_and_report(struct request *request, const struct report_request *report,
+			     FILE *file)
+{
+	bool saved;
+
+	if (file && is_same_file(file, request->plan.output)) {
+		say("--report-file and -o name the same file");
+		return STATUS_RECORDER_FAILED;
+	}
+
+	int status = record(request, &saved);
+	int report_status = saved ? report_as_user(request, report, file) : STATUS_OK;
+
+	return status ?: report_status;
+}
+
+static bool check(struct request *request, struct report_request *report, GError **error)
+{
+	if (request->plan.flight)
+		return fail(error, "--flight saves many files and prints its own verdicts; use it "
+				   "with 'cpftrace record'");
+	request->query.input = g_strdup(request->plan.output);
+	return report_check(report, &request->query, error);
+}
+
+static int run(int argc, char **argv)
+{
+	g_autoptr(GOptionContext) options = verb_options(&verb_run);
+	g_autoptr(request) request = request_new(options);
+	g_autoptr(report_request) report = report_request_new();
+	g_autoptr(GError) error = NULL;
+	g_autofree char *path = NULL;
+	const GOptionEntry entries[] = {
+		{ "report-file", 0, 0, G_OPTION_ARG_FILENAME, &path,
+		  "Write the report here, apart from the command's output", "FILE" },
+		{ NULL },
+	};
+
+	query_add_options(&request->query, options, QUERY_NAMING | QUERY_NARROWING | QUERY_JSON);
+	report_add_options(report, options);
+	g_option_context_add_main_entries(options, entries, NULL);
+	if (!request_parse(request, options, argc, argv, &error) || !check(request, report, &error))
+		return say_error(error, STATUS_RECORDER_FAILED);
+
+	FILE *file = path ? open_report_file(path, request->user, &error) : NULL;
+
+	if (path && !file)
+		return say_error(error, STATUS_RECORDER_FAILED);
+
+	int status = record_and_report(request, report, file);
+
+	if (file && (ferror(file) | fclose(file))) {
+		say("--report-file: cannot write to '%s'", path);
+		return status ?: STATUS_BAD_INPUT;
+	}
+	return status;
+}
+
+const struct verb verb_run = {
+	.name = "run",
+	.arguments = "-- COMMAND [ARGUMENT...]",
+	.summary = "Record, then report",
+	.examples = "  sudo cpftrace run -- ./prog\n"
+		    "  sudo cpftrace run --from checkpoint1 --to checkpoint2 -- ./prog\n"
+		    "  sudo cpftrace run --fail-if 'p99>2ms' --report-file report.txt -- ./prog\n",
+	.run = run,
+};
