@@ -13,7 +13,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define REHEARSAL_LINE MARKER_OWN_PREFIX " rehearsal\n"
 #define REHEARSALS 63
 #define HOLDER_MARKER_FD 1
 
@@ -95,14 +94,14 @@ static int compare_times(const void *a, const void *b)
 /* The median time of what cpftrace.h does for a checkpoint. */
 static bool measure_cost(struct channel *channel, GError **error)
 {
+	char line[] = MARKER_OWN_PREFIX " rehearsal\n";
 	uint64_t times_ns[REHEARSALS];
 	struct stat info;
 
 	for (size_t i = 0; i < REHEARSALS; i++) {
 		uint64_t start_ns = monotonic_ns();
 
-		if (fstat(channel->fd, &info) ||
-		    write(channel->fd, REHEARSAL_LINE, strlen(REHEARSAL_LINE)) < 0)
+		if (fstat(channel->fd, &info) || write(channel->fd, line, sizeof(line) - 1) < 0)
 			return fail_errno(error, "cannot write to trace_marker");
 		times_ns[i] = monotonic_ns() - start_ns;
 	}

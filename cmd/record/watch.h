@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/notes.h"
+#include "base/range.h"
 #include "cmd/record/drain.h"
 #include "interval/loghist.h"
 

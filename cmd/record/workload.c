@@ -146,7 +146,8 @@ static char **make_environment(const struct launch *launch, int descriptor)
 
 static int write_start(int fd)
 {
-	static const char line[] = MARKER_START "\n";
+	/* On the stack: trace_marker cannot read a page that is not in memory yet. */
+	char line[] = MARKER_START "\n";
 
 	return write(fd, line, sizeof(line) - 1) < 0 ? errno : 0;
 }
