@@ -1,5 +1,6 @@
 #include "cmd/report.h"
 
+#include "base/warnings.h"
 #include "cmd/analysis.h"
 #include "cmd/verb.h"
 #include "interval/gate.h"
@@ -129,10 +130,31 @@ static int judge(const GArray *gates, const struct analysis *analysis, struct js
 	return rulings[worst].status;
 }
 
+/* NULL if there is none. The report stands without it, so a damaged one is only a warning. */
+static struct profile *load_profile(const struct analysis *analysis)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!profile_recorded(analysis->facts))
+		return NULL;
+
+	struct profile *profile = profile_new(analysis->model, analysis->selection, NULL, &error);
+
+	if (!profile)
+		warnings_add(analysis->facts->warnings, "unreadable_profile", 1, "%s",
+			     error->message);
+	else if (profile->samples)
+		profile_warn(profile, analysis->facts->warnings);
+	return profile;
+}
+
 int report_run(const struct report_request *request, const struct query *query, FILE *out)
 {
 	g_autoptr(GError) error = NULL;
-	g_autoptr(analysis) analysis = analysis_load(query, NULL, &error);
+	g_autoptr(syscall_log) syscalls = syscall_log_new();
+	struct listener listener = syscall_log_listener(syscalls);
+	g_autoptr(analysis) analysis =
+		analysis_load(query, &(struct analysis_options){ &listener, 1 }, &error);
 
 	if (!analysis)
 		return say_error(error, STATUS_BAD_INPUT);
@@ -141,6 +163,19 @@ int report_run(const struct report_request *request, const struct query *query, 
 	struct report report = { analysis->model, analysis->selection, request->listed,
 				 request->full, arguments };
 	struct json_writer json = { .out = out };
+	g_autoptr(profile) profile = load_profile(analysis);
+	g_autoptr(syscall_summary) calls = NULL;
+	struct burst burst;
+
+	report.profile = profile;
+	syscall_log_finish(syscalls, analysis->model, NULL);
+	if (syscall_facts(syscalls)->recorded) {
+		calls = syscall_summary_new(syscalls, analysis->selection->ranges,
+					    analysis->selection->task);
+		burst = syscall_burst(calls);
+		report.syscalls = syscalls;
+		report.burst = burst.name ? &burst : NULL;
+	}
 
 	if (selection_group(analysis->selection, 0))
 		diagnose_probe_cost(analysis->model, selection_group(analysis->selection, 0),

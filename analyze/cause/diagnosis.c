@@ -256,11 +256,32 @@ struct diagnosis *diagnosis_new(const struct model *model, const struct group *g
 	return diagnosis;
 }
 
+void diagnosis_add_sleeps(struct diagnosis *diagnosis, const struct model *model,
+			  const struct syscall_log *log)
+{
+	const struct group *group = diagnosis->group;
+
+	diagnosis->sleeps = diagnosis->interval ? sleeps_new(model, log, diagnosis->interval, 1)
+						: sleeps_new(model, log, group_interval(group, 0),
+							     group->intervals->len);
+}
+
+bool diagnosis_is_own_work(const struct diagnosis *diagnosis)
+{
+	const struct cause *largest = diagnosis->lead ? cause_at(diagnosis->explanation, 0) : NULL;
+
+	/* A command whose main thread waits for its workers is doing its own work too. */
+	return largest &&
+	       (cause_kind(largest->key) == CAUSE_OWN || cause_kind(largest->key) == CAUSE_WAITED ||
+		cause_kind(diagnosis->lead->key) == CAUSE_OWN);
+}
+
 void diagnosis_free(struct diagnosis *diagnosis)
 {
 	if (!diagnosis)
 		return;
 	explanation_free(diagnosis->explanation);
 	contrast_free(diagnosis->contrast);
+	sleeps_free(diagnosis->sleeps);
 	g_free(diagnosis);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cause/contrast.h"
+#include "cause/sleeps.h"
 
 enum advice {
 	ADVICE_NONE,
@@ -32,6 +33,7 @@ struct diagnosis {
 	int free_cpu;
 	uint64_t free_ns, sampled_wait_ns;
 
+	struct sleeps *sleeps; /* NULL until diagnosis_add_sleeps() */
 	uint64_t faults;
 	uint64_t checkpoint_ns; /* about what the checkpoints cost in the typical interval; or 0 */
 	bool probed;		/* they are probes */
@@ -42,6 +44,13 @@ struct diagnosis *diagnosis_new(const struct model *model, const struct group *g
 				int64_t focus);
 void diagnosis_free(struct diagnosis *diagnosis);
 DEFINE_AUTOPTR(diagnosis, diagnosis_free)
+
+/* `log` may be NULL. */
+void diagnosis_add_sleeps(struct diagnosis *diagnosis, const struct model *model,
+			  const struct syscall_log *log);
+
+/* Whether own work dominates, so that a profile is the next thing to look at. */
+bool diagnosis_is_own_work(const struct diagnosis *diagnosis);
 
 /* Adds a warning if probes take more than a few percent of the group's intervals. */
 void diagnose_probe_cost(const struct model *model, const struct group *group, GArray *warnings);

@@ -127,3 +127,17 @@ name_id example_work(const struct model *model, const struct example *example)
 
 	return shares->len ? share_at(shares, 0)->key : NO_NAME;
 }
+
+const struct cause *telling_cause(const struct group *group, const struct interval *interval,
+				  const struct explanation *explanation)
+{
+	uint64_t wall_ns = range_ns(interval->range);
+	uint64_t excess_ns = interval_is_slow(group, interval) && wall_ns > group->wall.p50_ns
+				     ? wall_ns - group->wall.p50_ns
+				     : wall_ns / 2;
+
+	if (cause_kind(cause_at(explanation, 0)->key) == CAUSE_OWN &&
+	    explanation->causes->len > 1 && cause_at(explanation, 1)->ns >= excess_ns / 2)
+		return cause_at(explanation, 1);
+	return cause_at(explanation, 0);
+}

@@ -82,3 +82,7 @@ const struct node *node_state(const struct node *task, enum state state);
 
 /* The work function in which a kworker spent most of an example; NO_NAME if none is recorded. */
 name_id example_work(const struct model *model, const struct example *example);
+
+/* The largest cause; the thread's own work only if it is also what sets the interval apart. */
+const struct cause *telling_cause(const struct group *group, const struct interval *interval,
+				  const struct explanation *explanation);

@@ -42,11 +42,6 @@ static void revise_state(struct live_task *task, union state_value value)
 	steps_replace_last(&task->task.states, value.bits);
 }
 
-static inline bool is_asleep(union state_value value)
-{
-	return value.state == STATE_SLEEPING || value.state == STATE_BLOCKED;
-}
-
 static inline void hold(struct builder *builder, uint32_t cpu, struct live_task *task,
 			uint64_t since_ns)
 {
@@ -137,7 +132,7 @@ static void carry_waking(struct live_task *task)
 {
 	union state_value now = state_now(task);
 
-	if (task->waking && is_asleep(now))
+	if (task->waking && state_is_asleep(now.state))
 		revise_state(task, state_of(task, STATE_RUNNABLE, now.cpu_plus_1 - 1));
 }
 
@@ -195,7 +190,7 @@ static void arrive_unannounced(struct builder *builder, const struct event *even
 		move_queue(task, event->cpu); /* sched_waking gives only the CPU that it last had */
 	} else if (now.state == STATE_RUNNABLE) {
 		builder->counts.unseen_migrations++;
-	} else if (is_asleep(now)) {
+	} else if (state_is_asleep(now.state)) {
 		builder->counts.unwoken++;
 		now.unwoken = true;
 		revise_state(task, now);
@@ -241,7 +236,7 @@ static void begin_wake(struct builder *builder, const struct event *event, struc
 		enter_state(task, event->time_ns, now);
 		return;
 	}
-	if (is_asleep(now))
+	if (state_is_asleep(now.state))
 		steps_add(&task->task.wakers, event->time_ns, irq_waker(builder, event));
 	enter_state(task, event->time_ns, state_of(task, STATE_RUNNABLE, cpu));
 }

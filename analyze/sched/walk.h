@@ -18,6 +18,11 @@ enum state {
 	STATES
 };
 
+static inline bool state_is_asleep(enum state state)
+{
+	return state == STATE_SLEEPING || state == STATE_BLOCKED;
+}
+
 /* As the JSON and --fail-if spell it. */
 const char *state_name(enum state state);
 

@@ -93,3 +93,31 @@ char *label_prio(int prio)
 		return g_strdup_printf("real-time priority %d", NORMAL_PRIO_FROM - 1 - prio);
 	return g_strdup_printf("nice %d", prio - DEFAULT_PRIO);
 }
+
+static char *label_state(const struct node *node)
+{
+	static const char *const labels[STATES] = { [STATE_RUNNING] = "running",
+						    [STATE_RUNNABLE] = "waiting for a CPU",
+						    [STATE_SLEEPING] = "sleeping",
+						    [STATE_BLOCKED] = "blocked (uninterruptible)",
+						    [STATE_UNKNOWN] = "unknown" };
+
+	if (node->id == STATE_RUNNABLE && node->cpu != UNKNOWN_CPU && node->longest.depth)
+		return g_strdup_printf("waiting for CPU %d", node->cpu);
+	return g_strdup(labels[node->id]);
+}
+
+char *label_node(const struct model *model, const struct node *node, const struct node *parent,
+		 uint64_t time_ns)
+{
+	if (node->type == NODE_STATE)
+		return label_state(node);
+	if (node->type == NODE_TASK) {
+		g_autofree char *waker = label_party(model, node->id, time_ns);
+
+		return g_strdup_printf("woken by %s, which was", waker);
+	}
+	if (parent->id == STATE_RUNNABLE && cause_task(node->id))
+		return label_party(model, cause_task(node->id), time_ns);
+	return label_cause(model, node->id, NULL, time_ns);
+}

@@ -23,3 +23,7 @@ char *label_cause(const struct model *model, cause_key key, const char *who, uin
 
 /* "real-time priority 50", "deadline", "nice -5"; NULL for the default or unknown. */
 char *label_prio(int prio);
+
+/* A row of an explanation's tree. */
+char *label_node(const struct model *model, const struct node *node, const struct node *parent,
+		 uint64_t time_ns);

@@ -75,8 +75,7 @@ static void describe_end(struct lane_row *row, const struct model *model,
 	} else if (slice->state == STATE_RUNNABLE) {
 		if (next.state == STATE_RUNNABLE && (int)next.cpu_plus_1 != slice->cpu + 1)
 			row->ended = "migrated";
-	} else if (slice->state != STATE_RUNNING && slice->state != STATE_UNKNOWN &&
-		   !slice->unwoken &&
+	} else if (state_is_asleep(slice->state) && !slice->unwoken &&
 		   (next.state == STATE_RUNNABLE || next.state == STATE_RUNNING)) {
 		row->ended = "woken";
 		row->waker = task_waker(model, row->task, end_ns);

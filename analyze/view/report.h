@@ -3,6 +3,8 @@
 
 #include "cause/diagnosis.h"
 #include "interval/budget.h"
+#include "profile/profile.h"
+#include "system/syscalls.h"
 #include "view/json.h"
 
 #define LIST_DEFAULT (SIZE_MAX - 1)
@@ -14,6 +16,11 @@ struct report {
 	size_t listed;	       /* the slowest N of each group, LIST_ALL or LIST_DEFAULT */
 	bool full;	       /* the text leaves nothing out to fit a screen */
 	const char *arguments; /* that repeat the selection, for the command on the last line */
+
+	/* NULL unless they were recorded. */
+	const struct syscall_log *syscalls;
+	const struct burst *burst;
+	const struct profile *profile;
 };
 
 void report_text(FILE *out, const struct report *report);
@@ -24,6 +31,9 @@ void report_json(struct json_writer *writer, const struct report *report);
 
 /* The numbers (uint32_t) of a group's intervals to list; `usual` stands for LIST_DEFAULT. */
 GArray *report_listed(const struct report *report, const struct group *group, size_t usual);
+
+/* Of the first group, which must exist. */
+struct diagnosis *report_diagnose(const struct report *report);
 
 /* Values as the JSON report has them. */
 json_t *json_interval(const struct model *model, const struct group *group, uint32_t index);

@@ -132,21 +132,6 @@ void report_distribution(FILE *out, const struct report *report, const struct di
 		print_factors(out, report, diagnosis);
 }
 
-/* The largest cause; the thread's own work only if it is also what sets the interval apart. */
-static const struct cause *telling_cause(const struct group *group, const struct interval *interval,
-					 const struct explanation *explanation)
-{
-	uint64_t wall_ns = range_ns(interval->range);
-	uint64_t excess_ns = interval_is_slow(group, interval) && wall_ns > group->wall.p50_ns
-				     ? wall_ns - group->wall.p50_ns
-				     : wall_ns / 2;
-
-	if (cause_kind(cause_at(explanation, 0)->key) == CAUSE_OWN &&
-	    explanation->causes->len > 1 && cause_at(explanation, 1)->ns >= excess_ns / 2)
-		return cause_at(explanation, 1);
-	return cause_at(explanation, 0);
-}
-
 void report_slowest(FILE *out, const struct report *report, const struct group *group)
 {
 	const struct column columns[] = { { report->listed == LIST_ALL ? "Interval" : "Slowest",

@@ -1,5 +1,7 @@
 #include "view/label.h"
+#include "view/profile.h"
 #include "view/report.h"
+#include "view/syscalls.h"
 #include "view/verdict.h"
 
 #define USUALLY_LISTED 10
@@ -179,6 +181,33 @@ static void put_findings(struct json_writer *writer, const struct model *model,
 	json_close(writer, ']');
 }
 
+static void put_sleeps(struct json_writer *writer, const struct report *report,
+		       const struct sleeps *sleeps)
+{
+	json_open(writer, "sleeps_by_syscall", '[');
+	for (size_t i = 0; i < sleeps->by_call->len; i++) {
+		const struct call_time *sum = &g_array_index(sleeps->by_call, struct call_time, i);
+
+		json_put(writer, NULL,
+			 json_pack("{so ss sI}", "syscall", json_name(sum->call), "state",
+				   state_name(sum->state), "ns", (json_int_t)sum->ns));
+	}
+	json_close(writer, ']');
+	json_open(writer, "longest_sleeps", '[');
+	for (const struct sleep *it = sleeps->longest; it < sleeps->longest + sleeps->longest_count;
+	     it++)
+		json_put(writer, NULL,
+			 json_pack("{si sI sI ss so so}", "tid",
+				   task_tid(report->model, it->task, it->range.end_ns), "start_ns",
+				   (json_int_t)it->range.start_ns, "end_ns",
+				   (json_int_t)it->range.end_ns, "state", state_name(it->state),
+				   "syscall", json_name(it->call), "stack",
+				   report->profile ? profile_sleep_json(report->profile, it->task,
+									it->range.start_ns)
+						   : json_null()));
+	json_close(writer, ']');
+}
+
 static void put_group(struct json_writer *writer, const struct report *report,
 		      const struct group *group)
 {
@@ -188,8 +217,7 @@ static void put_group(struct json_writer *writer, const struct report *report,
 					     [GROUP_WINDOW] = "window" };
 	const struct model *model = report->model;
 	bool first = group == selection_group(report->selection, 0);
-	g_autoptr(diagnosis) diagnosis =
-		first ? diagnosis_new(model, group, report->selection->focus) : NULL;
+	g_autoptr(diagnosis) diagnosis = first ? report_diagnose(report) : NULL;
 	const struct contrast *shared = diagnosis ? diagnosis->contrast : NULL;
 	g_autoptr(contrast) own = shared ? NULL : contrast_new(model, group);
 	g_auto(account) account =
@@ -204,6 +232,10 @@ static void put_group(struct json_writer *writer, const struct report *report,
 	json_put(writer, "kind", json_string(kinds[group->kind]));
 	if (diagnosis)
 		put_findings(writer, model, diagnosis);
+	if (diagnosis && diagnosis->sleeps)
+		put_sleeps(writer, report, diagnosis->sleeps);
+	if (first && report->burst)
+		json_put(writer, "failing_calls", burst_json(report->burst));
 	json_put(writer, "count", json_integer(group->intervals->len));
 	json_put(writer, "incomplete", json_integer(group->incomplete));
 	json_put(writer, "wall_ns", json_wall(group));

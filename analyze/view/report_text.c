@@ -1,28 +1,14 @@
 /* The report for a terminal: the answer, then the evidence, then what to run next. */
 #include "base/warnings.h"
 #include "view/label.h"
+#include "view/profile.h"
 #include "view/report.h"
+#include "view/syscalls.h"
 #include "view/table.h"
 #include "view/text.h"
 #include "view/verdict.h"
 
 #define OTHER_GROUPS_SHOWN 8
-
-GArray *report_listed(const struct report *report, const struct group *group, size_t usual)
-{
-	size_t count = report->listed == LIST_DEFAULT ? usual : report->listed;
-	int64_t focus = report->selection->focus;
-
-	if (focus == ANY_INTERVAL && count != LIST_ALL)
-		return group_slowest(group, count);
-
-	GArray *numbers = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-
-	for (uint32_t i = 0; i < group->intervals->len; i++)
-		if (focus == ANY_INTERVAL || focus == i)
-			g_array_append_val(numbers, i);
-	return numbers;
-}
 
 static void print_verdict(FILE *out, const struct model *model, const struct diagnosis *diagnosis)
 {
@@ -34,13 +20,40 @@ static void print_verdict(FILE *out, const struct model *model, const struct dia
 	fputs(colour ? "\033[0m" : "", out);
 }
 
-static void print_remarks(FILE *out, const struct model *model, const struct diagnosis *diagnosis)
+static void print_sleep_stacks(FILE *out, const struct report *report, const struct sleeps *sleeps)
 {
+	const char *heading = "\nWhere the longest waits began\n";
+
+	for (const struct sleep *it = sleeps->longest; it < sleeps->longest + sleeps->longest_count;
+	     it++) {
+		if (!profile_has_sleep(report->profile, it->task, it->range.start_ns))
+			continue;
+
+		g_autofree char *thread = label_thread(report->model, it->task, it->range.end_ns);
+		g_autofree char *raw = g_strdup_printf(
+			"%s %s for %s%s%s, from %s", thread,
+			it->state == STATE_BLOCKED ? "was blocked" : "slept",
+			text_duration(range_ns(it->range)).s, it->call ? " in " : "",
+			it->call ? it->call : "", text_seconds(it->range.start_ns).s);
+		g_autofree char *line = text_safe(raw);
+
+		fprintf(out, "%s  %s\n", heading, line);
+		profile_print_sleep(report->profile, it->task, it->range.start_ns, 4, out);
+		heading = "";
+	}
+}
+
+static void print_remarks(FILE *out, const struct report *report, const struct diagnosis *diagnosis)
+{
+	const struct model *model = report->model;
+	g_autofree char *burst = report->burst ? burst_sentence(report->burst) : NULL;
 	g_auto(GStrv) remarks = remarks_text(model, diagnosis);
 	g_autofree char *advice = advice_text(model, diagnosis);
 
-	if (advice || *remarks)
+	if (advice || burst || *remarks)
 		fputc('\n', out);
+	if (burst)
+		text_paragraph(out, 0, burst);
 	for (size_t i = 0; remarks[i]; i++)
 		text_sentences(out, remarks[i]);
 	if (advice) {
@@ -81,11 +94,20 @@ static void print_other_groups(FILE *out, const struct report *report)
 		fprintf(out, "  and %s more; --full lists them\n", text_count(count - end).s);
 }
 
+static bool shows_profile(const struct report *report, const struct diagnosis *diagnosis)
+{
+	return report->profile && report->profile->samples && diagnosis_is_own_work(diagnosis);
+}
+
 static void print_next(FILE *out, const struct report *report, const struct diagnosis *diagnosis)
 {
 	const struct group *group = diagnosis->group;
 
-	if (!diagnosis->interval)
+	if (shows_profile(report, diagnosis) && report->selection->focus == ANY_INTERVAL)
+		fprintf(out, "\nNext: cpftrace profile%s\n", report->arguments);
+	else if (report->burst && report->selection->focus == ANY_INTERVAL)
+		fprintf(out, "\nNext: cpftrace syscalls%s\n", report->arguments);
+	else if (!diagnosis->interval)
 		fprintf(out, "\nNext: cpftrace report%s --interval %u\n", report->arguments,
 			group_worst(group));
 	else if (diagnosis->thread == NO_TASK && !group_has_checkpoints(group))
@@ -109,7 +131,7 @@ void report_text(FILE *out, const struct report *report)
 		return;
 	}
 
-	g_autoptr(diagnosis) diagnosis = diagnosis_new(report->model, group, selection->focus);
+	g_autoptr(diagnosis) diagnosis = report_diagnose(report);
 	const struct interval *interval = diagnosis->interval;
 
 	print_verdict(out, report->model, diagnosis);
@@ -122,12 +144,18 @@ void report_text(FILE *out, const struct report *report)
 		fputc('\n', out);
 		report_tree(out, report, diagnosis);
 	}
+	if (report->profile)
+		print_sleep_stacks(out, report, diagnosis->sleeps);
+	if (shows_profile(report, diagnosis)) {
+		fputc('\n', out);
+		profile_print_summary(report->profile, out);
+	}
 	if (diagnosis->lead)
 		report_cpus(out, report,
 			    group_has_checkpoints(group) ? "Everything that ran in between"
 							 : "Everything that ran",
 			    diagnosis->thread);
 	print_other_groups(out, report);
-	print_remarks(out, report->model, diagnosis);
+	print_remarks(out, report, diagnosis);
 	print_next(out, report, diagnosis);
 }

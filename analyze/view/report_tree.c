@@ -6,6 +6,7 @@
 #include "view/text.h"
 
 #define ROWS_UNDER_A_NODE 4
+#define CALLS_NOTED 3
 
 struct printer {
 	const struct report *report;
@@ -13,39 +14,7 @@ struct printer {
 	struct table *table;
 	uint64_t total_ns;
 	bool brief; /* states only, but for the thread's own waits for a CPU */
-	bool lead_marked;
 };
-
-static char *label_state(const struct node *node)
-{
-	static const char *const labels[STATES] = { [STATE_RUNNING] = "running",
-						    [STATE_RUNNABLE] = "waiting for a CPU",
-						    [STATE_SLEEPING] = "sleeping",
-						    [STATE_BLOCKED] = "blocked (uninterruptible)",
-						    [STATE_UNKNOWN] = "unknown" };
-
-	if (node->id == STATE_RUNNABLE && node->cpu != UNKNOWN_CPU && node->longest.depth)
-		return g_strdup_printf("waiting for CPU %d", node->cpu);
-	return g_strdup(labels[node->id]);
-}
-
-static char *label_node(const struct printer *printer, const struct node *node,
-			const struct node *parent)
-{
-	const struct model *model = printer->report->model;
-	uint64_t end_ns = printer->diagnosis->end_ns;
-
-	if (node->type == NODE_STATE)
-		return label_state(node);
-	if (node->type == NODE_TASK) {
-		g_autofree char *waker = label_party(model, node->id, end_ns);
-
-		return g_strdup_printf("woken by %s, which was", waker);
-	}
-	if (parent->id == STATE_RUNNABLE && cause_task(node->id))
-		return label_party(model, cause_task(node->id), end_ns);
-	return label_cause(model, node->id, NULL, end_ns);
-}
 
 G_GNUC_PRINTF(2, 3) static void add_note(GString *notes, const char *format, ...)
 {
@@ -57,38 +26,54 @@ G_GNUC_PRINTF(2, 3) static void add_note(GString *notes, const char *format, ...
 	va_end(args);
 }
 
-static void note_task(GString *notes, const struct model *model, const struct node *node)
+static void note_task(GString *notes, const struct model *model, const struct node *node,
+		      bool with_prio)
 {
 	const struct example *example = &node->longest;
 	g_autofree char *prio =
 		label_prio(task_prio(model, example->holder, example->range.start_ns));
 	name_id work = example_work(model, example);
 
-	if (prio && node->type == NODE_CAUSE)
+	if (prio && with_prio)
 		add_note(notes, "%s", prio);
 	if (work)
 		add_note(notes, "in %s", model_text(model, work));
 }
 
-static char *notes_of(struct printer *printer, const struct node *node)
+static void note_calls(GString *notes, const struct sleeps *sleeps, const struct node *state)
+{
+	const struct call_time *sum;
+
+	for (size_t i = 0; i < CALLS_NOTED && (sum = sleeps_call(sleeps, state->id, i)); i++) {
+		if (sum->ns == state->ns)
+			add_note(notes, "in %s", sum->call);
+		else
+			add_note(notes, "%s in %s", text_percent(sum->ns, state->ns, 0).s,
+				 sum->call);
+	}
+}
+
+static char *notes_of(const struct printer *printer, const struct node *node, int level)
 {
 	const struct diagnosis *diagnosis = printer->diagnosis;
 	const struct cause *lead = diagnosis->lead;
 	GString *notes = g_string_new(NULL);
 	bool is_cause = node->type == NODE_CAUSE;
+	bool marks_lead = is_cause && node->id == lead->key && level > 1 && !diagnosis->contrast &&
+			  lead == cause_at(diagnosis->explanation, 0) && node->ns > lead->ns / 2;
 
-	if (is_cause && node->id == lead->key && node->longest.depth && !diagnosis->contrast &&
-	    lead == cause_at(diagnosis->explanation, 0) && node->ns >= lead->ns / 2 &&
-	    !printer->lead_marked) {
+	if (marks_lead) {
 		add_note(notes, "← largest cause%s",
 			 lead->inversion_ns > lead->ns / 2 ? ", a priority inversion" : "");
-		printer->lead_marked = true;
+
 	} else if (is_cause && diagnosis->interval) {
 		add_note(notes, "%s time%s", text_count(node->times).s, plural(node->times));
 	}
 	if (is_cause ? cause_task(node->id)
 		     : node->type == NODE_STATE && node->id == STATE_RUNNING && node->longest.depth)
-		note_task(notes, printer->report->model, node);
+		note_task(notes, printer->report->model, node, is_cause && !marks_lead);
+	if (node->type == NODE_STATE && level == 0)
+		note_calls(notes, diagnosis->sleeps, node);
 	return g_string_free(notes, FALSE);
 }
 
@@ -130,15 +115,18 @@ static void add_children(struct printer *printer, const struct node *parent, int
 			continue;
 		}
 
-		g_autofree char *label = label_node(printer, node, parent);
-		g_autofree char *notes = notes_of(printer, node);
+		g_autofree char *label = label_node(printer->report->model, node, parent,
+						    printer->diagnosis->end_ns);
+		g_autofree char *notes = notes_of(printer, node, level);
 
 		add_row(printer, level, label, node->ns, notes);
 		add_children(printer, node, level + 1);
 		shown++;
 	}
 	if (rest && shown && parent->type == NODE_STATE) {
-		g_autofree char *label = g_strdup_printf("%s more", text_count(rest).s);
+		g_autofree char *label = parent->id == STATE_RUNNING
+						 ? g_strdup("other interrupts")
+						 : g_strdup_printf("%s more", text_count(rest).s);
 
 		add_row(printer, level, label, rest_ns, "");
 	} else if (rest && level == 1 && parent->id == STATE_RUNNING) {

@@ -164,7 +164,13 @@ static void say_budget(struct sentence *sentence, const char *whole)
 		    text_percent(said[i]->ns, root->ns, 0).s, i ? "" : " of ", i ? "" : whole);
 		if (said[i]->id == STATE_RUNNABLE) {
 			say_wait(sentence, said[i]);
-		} else if (said[i]->id == STATE_SLEEPING || said[i]->id == STATE_BLOCKED) {
+		} else if (state_is_asleep(said[i]->id)) {
+			const struct call_time *in =
+				sleeps_call(sentence->diagnosis->sleeps, said[i]->id, 0);
+
+			if (in && in->ns > said[i]->ns / 2)
+				SAY(sentence, "%s in %s", in->ns == said[i]->ns ? "" : ", mostly",
+				    in->call);
 			SAY(sentence, ", ");
 			say_sleep(sentence, said[i]);
 		}
