@@ -122,8 +122,10 @@ unsigned int collection_add(struct collection *collection, int instance, const s
 
 	/* Either this time is too early, or the one before it was too late. */
 	if (wild) {
+		bool first_doubt = !lane->earlier_ns && !lane->lost;
+
 		lane->lost = true;
-		if (kept.time_ns < lane->earlier_ns)
+		if (kept.time_ns < lane->earlier_ns || first_doubt)
 			return 1;
 		throw_out_latest(collection, lane);
 	} else if (kept.time_ns < lane->latest_ns) {
@@ -175,8 +177,9 @@ static void put_in_order(struct collection *collection)
 		count--;
 	for (int i = 0; i < collection->instance_count; i++)
 		for (unsigned int cpu = 0; cpu < LIMIT_CPUS; cpu++)
-			close_gap(collection, i, cpu,
-				  entry_at(collection, count - 1)->event.time_ns);
+			if (collection->traced[cpu])
+				close_gap(collection, i, cpu,
+					  entry_at(collection, count - 1)->event.time_ns);
 }
 
 static void find_owners(const struct collection *collection, uint32_t *owners)

@@ -15,7 +15,7 @@
 	{ COMM("comm"), TID("pid"), NUMBER("prio"), OPTIONAL("target_cpu", VALUE_NUMBER) }, \
 	{ "comm=%0 pid=%1 prio=%2 target_cpu=%3%*", \
 	  "comm=%0 pid=%1 prio=%2 success=%_ target_cpu=%3%*", \
-	  "%0:%1 [%2]%* CPU:%3", \
+	  "%0:%1 [%2] CPU:%3", "%0:%1 [%2] success=%_ CPU:%3", "%0:%1 [%2]<%*> CPU:%3", \
 	  "%0:%1 [%2]" }
 #define PROBE \
 	{ OPTIONAL("name", VALUE_STRING), OPTIONAL("frame", VALUE_NUMBER), \

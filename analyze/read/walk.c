@@ -59,23 +59,31 @@ static uint64_t to_ns(const struct walk *walk, const struct stream *stream, uint
 				: timing_ns(&walk->file->timing, stream->record.cpu, reading);
 }
 
-/* Whether the page starts long before the record before it, or long after the page after it. */
+/* When the page after the current one starts, or one beyond it; 0 if the chunk has none. */
+static uint64_t start_ahead_ns(const struct walk *walk, const struct stream *stream, size_t beyond)
+{
+	struct cursor cursor = { stream->chunk.pages, stream->page.big_endian };
+
+	take_bytes(&cursor, stream->next_page + beyond * stream->page_bytes);
+
+	uint64_t reading = take_number(&cursor, 8);
+
+	return reading ? to_ns(walk, stream, reading) : 0;
+}
+
+/* Whether the page starts long before the record before it, or long after the pages after it. */
 static bool is_wild(const struct walk *walk, const struct stream *stream)
 {
-	struct slice rest = slice_after(stream->chunk.pages, stream->next_page);
 	uint64_t start_ns = to_ns(walk, stream, stream->page.time);
 	uint64_t before_ns = stream->record.time_ns;
 
 	if (start_ns > LATEST_NS || start_ns + WILD_NS < before_ns)
 		return true;
-	if (rest.size < 8)
-		return false;
 
-	uint64_t reading = load64((const uint8_t *)rest.at, stream->page.big_endian);
-	uint64_t after_ns = to_ns(walk, stream, reading);
+	uint64_t after_ns = start_ahead_ns(walk, stream, 0);
 
-	return reading && after_ns >= before_ns && after_ns < start_ns &&
-	       start_ns - after_ns > WILD_NS;
+	return after_ns && after_ns >= before_ns && after_ns < start_ns &&
+	       start_ns - after_ns > WILD_NS && start_ahead_ns(walk, stream, 1) < start_ns;
 }
 
 static bool next_chunk(struct walk *walk, struct stream *stream)

@@ -1,0 +1,68 @@
+#include "tests/support/peer.h"
+
+#include "read/capture.h"
+#include "read/walk.h"
+#include "tests/support/test.h"
+
+#include <trace-cmd.h>
+
+/* LeakSanitizer asks for these. The two libraries do not free all that they allocate. */
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+	return "leak:libtracecmd\nleak:libtraceevent\n";
+}
+
+static void assert_same_record(const struct record *ours, struct tracecmd_input *input)
+{
+	struct tep_record *theirs = tracecmd_read_data(input, ours->cpu);
+
+	if (!theirs)
+		fail_msg("libtracecmd has fewer records on CPU %u", ours->cpu);
+	assert_int_equal(ours->time_ns, theirs->ts);
+	assert_int_equal(ours->size, theirs->size);
+	assert_memory_equal(ours->data, theirs->data, ours->size);
+	assert_int_equal(ours->lost, theirs->missed_events != 0);
+	assert_int_equal(ours->lost_count, MAX(theirs->missed_events, 0));
+	tracecmd_free_record(theirs);
+}
+
+static uint64_t compare_buffer(const struct datfile *file, const char *name,
+			       struct tracecmd_input *input)
+{
+	g_autoptr(walk) walk = walk_new(file);
+	uint64_t count = 0;
+
+	assert_non_null(input);
+	for (const struct record *record; (record = walk_next(walk));) {
+		if (strcmp(datfile_buffer(file, record->buffer)->name, name) != 0)
+			continue;
+		assert_same_record(record, input);
+		count++;
+	}
+	assert_int_equal(walk_faults(walk)->damaged, 0);
+	for (int cpu = 0; cpu < tep_get_cpus(tracecmd_get_tep(input)); cpu++)
+		assert_null(tracecmd_read_data(input, cpu));
+	return count;
+}
+
+uint64_t assert_same_as_libtracecmd(const char *path)
+{
+	g_autoptr(GBytes) bytes = capture_map(path, NULL);
+	g_autoptr(datfile) file = bytes ? datfile_open(bytes, NULL) : NULL;
+	struct tracecmd_input *top = tracecmd_open(path, TRACECMD_FL_LOAD_NO_PLUGINS);
+
+	if (!file || !top)
+		fail_msg("%s cannot open %s", file ? "libtracecmd" : "cpftrace", path);
+
+	uint64_t count = compare_buffer(file, "", top);
+
+	for (int i = 0; i < tracecmd_buffer_instances(top); i++) {
+		struct tracecmd_input *instance = tracecmd_buffer_instance_handle(top, i);
+
+		count += compare_buffer(file, tracecmd_buffer_instance_name(top, i), instance);
+		tracecmd_close(instance);
+	}
+	tracecmd_close(top);
+	return count;
+}

@@ -1,0 +1,163 @@
+/* Text as people save it, and what they bring that is no capture. */
+#include "base/bounds.h"
+#include "tests/support/captures.h"
+
+#define MARK(time, name) "a-1 [000] " time ": tracing_mark_write: " name
+
+static struct stream *stream_of_text(const char *text)
+{
+	return stream_of_bytes(text, strlen(text), NULL);
+}
+
+static void the_way_it_was_saved_changes_nothing(void **state)
+{
+	static const struct {
+		const char *before, *line_end, *after;
+	} ways[] = {
+		{ "", "\r\n", "" },
+		{ "", "\r\r\n", "" },
+		{ "\xef\xbb\xbf", "\n", "" },
+		{ "\n\n", " \n\n", "" },
+		{ "Slow run, Tuesday [1]\nroot@box:~# cat trace\n", "\n", "" },
+		{ "", "\n", "  victim-114   [0" },
+		{ "", "\n", "  victim-114   [001] .....  99.000000: sched_sw" },
+		{ "", "\n",
+		  "  victim-114   [001] .....  99.000000: sched_switch: prev_comm=v prev_p" },
+		{ "", "\n", "  victim-114   [001] .....  99.000000: tracing_mark_write: checkp" },
+		{ "", "\n", "  victim-114   [001] .....  99.000000: tracing_mark_write:" },
+	};
+	g_autoptr(stream) clean = stream_of_file(DATA "preempted.trace.txt", NULL);
+	g_autofree char *expected = stream_listing(clean);
+
+	(void)state;
+	for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
+		g_autoptr(GString) text = file_contents(DATA "preempted.trace.txt");
+
+		g_string_replace(text, "\n", ways[i].line_end, 0);
+		g_string_append(g_string_prepend(text, ways[i].before), ways[i].after);
+
+		g_autoptr(stream) stream = stream_of_text(text->str);
+
+		assert_listing(stream, expected);
+		assert_int_equal(stream->facts->warnings->len, 0);
+	}
+}
+
+static void a_whole_last_line_needs_no_newline(void **state)
+{
+	g_autoptr(stream) known = stream_of_text(MARK("1.000", "a\n") MARK("2.000", "a"));
+	g_autoptr(stream) unknown = stream_of_text(MARK("1.000", "a\n") MARK("2.000", "b"));
+
+	(void)state;
+	assert_int_equal(known->events->len, 2);
+	assert_int_equal(known->facts->warnings->len, 0);
+	assert_int_equal(unknown->events->len, 2);
+	assert_contains(warning_of(unknown, "unfinished_line"), "may be cut");
+}
+
+static void strange_lines_are_counted(void **state)
+{
+	g_autoptr(stream) stream = stream_of_text(
+		MARK("1.000", "a\n") "Connection closed\n"
+				     "a-1 [000] 1.500: sched_switch: what?\n" MARK("2.000", "b\n"));
+
+	(void)state;
+	assert_listing(stream, "1000000000 0 1 mark P a\n2000000000 0 1 mark P b\n");
+	assert_contains(warning_of(stream, "unparsed_lines"), "2 lines");
+	assert_contains(warning_of(stream, "unparsed_lines"), "line 2: \"Connection closed\"");
+}
+
+static void events_are_put_in_time_order(void **state)
+{
+	g_autoptr(stream) stream = stream_of_text(MARK("5.300", "a\n") MARK(
+		"5.200", "b\n") "b-2 [001] 5.100: tracing_mark_write: c\n");
+
+	(void)state;
+	assert_listing(stream, "5100000000 1 2 mark P c\n"
+			       "5300000000 0 1 mark P a\n"
+			       "5300000000 0 1 mark P b\n");
+	assert_contains(warning_of(stream, "clock_inversions"), "1 event ");
+}
+
+static void one_wild_time_spoils_only_its_line(void **state)
+{
+	static const char *const texts[] = {
+		MARK("5.000", "a\n") MARK("905.100", "b\n") MARK("5.200", "c\n"),
+		MARK("5.000", "a\n") MARK("0.100", "b\n") MARK("5.200", "c\n"),
+	};
+
+	(void)state;
+	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+		g_autoptr(stream) stream = stream_of_text(texts[i]);
+
+		assert_listing(stream, "5000000000 0 1 mark P a\n"
+				       "5200000000 0 -1 lost 0 since 5000000000\n"
+				       "5200000000 0 1 mark P c\n");
+		assert_int_equal(warnings_count(stream->facts->warnings, "unparsed_lines"), 1);
+	}
+}
+
+static void cycles_need_a_frequency(void **state)
+{
+	const char *text = "a-1 [003]344173018404: print: f: a\n";
+	g_autoptr(stream) raw = stream_of_text(text);
+	g_autoptr(stream) scaled = stream_of_bytes(
+		text, strlen(text), &(struct capture_options){ .tsc_hz = 2000000000 });
+
+	(void)state;
+	assert_refused(raw, "--tsc-mhz");
+	assert_listing(scaled, "172086509202 3 1 mark P a\n");
+}
+
+static void a_refusal_gives_the_remedy(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "", "empty" },
+		{ "PERFILE2h", "perf script --ns --show-lost-events -i FILE | cpftrace report -" },
+		{ "\x1f\x8b\x08", "gzip -dc FILE | cpftrace report -" },
+		{ "\x28\xb5\x2f\xfd", "zstd -dc FILE" },
+		{ "\xff\xfe#", "iconv -f UTF-16" },
+		{ "done\nTRACE:\n\x78\x9c", "tail -c +13 FILE | pigz -dz" },
+		{ "perf 151 12.053828: sched:sched_switch: prev_comm=a\n", "-F comm,tid,cpu,time" },
+		{ "sh-104 2d..2. 337480us#: sched_switch: prev_comm=a\n", "nolatency-format" },
+		{ "# tracer: nop\n#\n", "no events" },
+		{ "Dear diary\n", "not a capture" },
+		{ "a-1 [9000] 1.000000: e: x\n", "line 1 names CPU 9000" },
+		{ "\027\010", "cut off" },
+		{ DAT_MAGIC "8", "cut off" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_autoptr(stream) stream = stream_of_text(cases[i][0]);
+
+		assert_refused(stream, cases[i][1]);
+	}
+}
+
+static void a_line_has_a_limit(void **state)
+{
+	g_autofree char *text = g_strnfill(LIMIT_LINE_BYTES + 1, 'x');
+	g_autoptr(stream) stream = stream_of_text(text);
+	g_autoptr(stream) endless = stream_of_file("/dev/zero", NULL);
+
+	(void)state;
+	assert_refused(stream, "line 1 is longer than 1048576 bytes");
+	assert_refused(endless, "/dev/zero: ");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_way_it_was_saved_changes_nothing),
+		cmocka_unit_test(a_whole_last_line_needs_no_newline),
+		cmocka_unit_test(strange_lines_are_counted),
+		cmocka_unit_test(events_are_put_in_time_order),
+		cmocka_unit_test(one_wild_time_spoils_only_its_line),
+		cmocka_unit_test(cycles_need_a_frequency),
+		cmocka_unit_test(a_refusal_gives_the_remedy),
+		cmocka_unit_test(a_line_has_a_limit),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
