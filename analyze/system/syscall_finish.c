@@ -90,13 +90,12 @@ static void settle_step(const struct syscall_log *log, task_id task, uint32_t st
 	struct caller *caller = caller_of(log, task);
 	union stretch stretch = stretch_at(caller, step);
 	bool at_edge = !step || step + 1 == caller->steps.count;
-	bool doubted = !log->facts.every_call && (at_edge || !stretch.is_call);
 
-	if (model->has_losses && !doubted)
-		doubted = task_touched_by_loss(model, task, step_range(log, task, step));
-	stretch.untimed |= doubted;
+	stretch.untimed |= !log->facts.every_call && (at_edge || !stretch.is_call);
 	if (stretch.untimed)
 		stretch.mode = MODE_UNKNOWN;
+	else if (model->has_losses)
+		stretch.untimed = task_touched_by_loss(model, task, step_range(log, task, step));
 
 	/* What a signal handler's return restores is a register, not a result. */
 	if (stretch.error && g_str_has_suffix(step_name(log, caller, step), "sigreturn"))
@@ -126,6 +125,10 @@ void syscall_log_finish(struct syscall_log *log, const struct model *model, cons
 		.recorded = log->callers->len,
 		.every_call = log->raw_entries && log->raw_exits,
 	};
+	for (uint32_t cpu = 0; cpu < model->cpu_count; cpu++)
+		g_array_append_vals(log->losses, model->cpus[cpu].losses->data,
+				    model->cpus[cpu].losses->len);
+	ranges_unite(log->losses);
 	for (size_t i = 0; i < log->keys->len; i++) {
 		struct call_key *key = &g_array_index(log->keys, struct call_key, i);
 

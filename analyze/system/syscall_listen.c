@@ -21,6 +21,7 @@ struct syscall_log *syscall_log_new(void)
 	log->callers = g_ptr_array_new_with_free_func(caller_free);
 	log->keys = g_array_new(FALSE, FALSE, sizeof(struct call_key));
 	log->key_ids = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+	log->losses = g_array_new(FALSE, FALSE, sizeof(struct range));
 	log->texts = g_string_chunk_new(1024);
 	g_array_append_vals(log->keys, &(struct call_key){ .number = -1 }, 1);
 	return log;
@@ -32,6 +33,7 @@ void syscall_log_free(struct syscall_log *log)
 		return;
 	g_ptr_array_unref(log->callers);
 	g_array_unref(log->keys);
+	g_array_unref(log->losses);
 	g_hash_table_unref(log->key_ids);
 	g_string_chunk_free(log->texts);
 	g_free(log);

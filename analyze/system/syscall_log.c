@@ -58,6 +58,15 @@ const char *syscall_at(const struct syscall_log *log, task_id task, uint64_t tim
 	return stretch.is_call && !stretch.untimed ? step_name(log, caller, steps - 1) : NULL;
 }
 
+static struct range until_loss(const struct syscall_log *log, uint64_t from_ns)
+{
+	size_t next = ranges_find(log->losses, from_ns);
+
+	if (next == log->losses->len)
+		return ALL_TIME;
+	return (struct range){ 0, g_array_index(log->losses, struct range, next).start_ns };
+}
+
 void syscall_modes(const struct syscall_log *log, task_id task, struct range range,
 		   const struct cover *cover, uint64_t ns[MODES])
 {
@@ -68,8 +77,16 @@ void syscall_modes(const struct syscall_log *log, task_id task, struct range ran
 		ns[MODE_UNKNOWN] += cover_ns(cover, range);
 		return;
 	}
-	for (steps_walk(&walk, &caller->steps, range); steps_next(&walk);)
-		ns[(union stretch){ walk.value }.mode] += cover_ns(cover, walk.range);
+	for (steps_walk(&walk, &caller->steps, range); steps_next(&walk);) {
+		union stretch stretch = { walk.value };
+		struct range known = walk.range;
+
+		if (stretch.untimed) {
+			known = range_clip(known, until_loss(log, walk.whole.start_ns));
+			ns[MODE_UNKNOWN] += cover_ns(cover, walk.range) - cover_ns(cover, known);
+		}
+		ns[stretch.mode] += cover_ns(cover, known);
+	}
 }
 
 void call_walk(struct call_walk *walk, const struct syscall_log *log, task_id task,

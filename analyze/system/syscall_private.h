@@ -12,8 +12,8 @@ union stretch {
 	struct {
 		uint32_t mode : 2; /* enum mode */
 		uint32_t is_call : 1;
-		uint32_t own : 1; /* a checkpoint's or the recorder's */
-		uint32_t untimed : 1;
+		uint32_t own : 1;     /* a checkpoint's or the recorder's */
+		uint32_t untimed : 1; /* its end is in doubt; the mode holds up to a loss */
 		uint32_t returned : 1;
 		uint32_t error : 12;
 		uint32_t key : CALL_BITS; /* in the log's keys */
@@ -70,6 +70,7 @@ struct syscall_log {
 	GHashTable *key_ids;
 	uint16_t small_keys[SMALL_NUMBERS]; /* of raw numbers, without the hash */
 	GStringChunk *texts;
+	GArray *losses; /* united struct range, of all CPUs */
 	bool raw_entries, raw_exits;
 };
 

@@ -22,6 +22,13 @@ void call_sum_add(struct call_sum *sum, const struct call_sum *more)
 	}
 }
 
+/* A return at the very end of a range goes with the time that it ends. */
+static bool returns_in(const struct cover *cover, const struct call *call)
+{
+	return call->returned_ns &&
+	       cover_has(cover, call->returned_ns - (call->returned_ns > call->range.start_ns));
+}
+
 static struct call_sum measure(const struct syscall_summary *summary, task_id task,
 			       const struct call *call)
 {
@@ -29,9 +36,7 @@ static struct call_sum measure(const struct syscall_summary *summary, task_id ta
 	struct call_sum sum = { .calls = 1, .untimed = !call->timed };
 	struct task_walk walk;
 
-	/* A return at the very end of the selection closes selected time. */
-	sum.failed = call->error && (cover_has(cover, call->returned_ns) ||
-				     cover_has(cover, call->returned_ns - 1));
+	sum.failed = call->error && returns_in(cover, call);
 	if (!call->timed)
 		return sum;
 	sum.total_ns = sum.max_ns = cover_ns(cover, call->range);
@@ -95,11 +100,6 @@ static struct call_sum *sum_of(GArray *rows, GHashTable *places, task_id task, c
 	return &g_array_index(rows, struct call_row, place - 1).sum;
 }
 
-static bool is_selected(const struct cover *cover, struct range range)
-{
-	return range_ns(range) ? cover_ns(cover, range) > 0 : cover_has(cover, range.start_ns);
-}
-
 static void add_task(struct syscall_summary *summary, task_id task)
 {
 	g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
@@ -112,18 +112,19 @@ static void add_task(struct syscall_summary *summary, task_id task)
 
 	for (call_walk(&walk, summary->log, task, hull); call_next(&walk);) {
 		const struct call *call = &walk.call;
+		bool begins = !call->early && cover_has(&summary->cover, call->range.start_ns);
+		struct open_call open = { task, call->name, call->range.start_ns, call->early };
 
-		if (!is_selected(&summary->cover, call->range))
+		if (call->open || call->range.end_ns > hull.end_ns)
+			g_array_append_val(summary->open, open);
+		if (!begins && !returns_in(&summary->cover, call))
 			continue;
 
 		struct call_sum sum = measure(summary, task, call);
-		struct open_call open = { task, call->name, call->range.start_ns, call->early };
 
 		call_sum_add(sum_of(summary->rows, places, task, call->name), &sum);
 		if (sum.failed)
 			add_failure(failures, task, call, sum.total_ns);
-		if (call->open || call->range.end_ns > hull.end_ns)
-			g_array_append_val(summary->open, open);
 	}
 	for (g_hash_table_iter_init(&iter, failures);
 	     g_hash_table_iter_next(&iter, &failure, NULL);)

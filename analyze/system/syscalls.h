@@ -1,6 +1,7 @@
 /*
- * Syscalls summed over selected time. A call counts once if any of it is selected, only that part
- * is timed, and its error counts if its return is selected.
+ * Syscalls summed over selected time. A call counts once if its entry or its return is selected,
+ * only its selected part is timed, and its error goes with its return. A call that merely spans
+ * the time, as a waiting parent's does, is at most an open call.
  */
 #pragma once
 

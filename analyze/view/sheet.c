@@ -112,7 +112,7 @@ static char *tally_text(json_t *tally, size_t most)
 	return g_string_free(text, FALSE);
 }
 
-static char *cell_text(const struct sheet_column *column, const json_t *row)
+char *sheet_cell_text(const struct sheet_column *column, const json_t *row)
 {
 	json_t *value = json_object_get(row, column->key);
 	uint64_t number = json_integer_value(value);
@@ -142,7 +142,7 @@ static char *cell_text(const struct sheet_column *column, const json_t *row)
 	}
 }
 
-static bool is_shown(const struct sheet_column *column, const json_t *rows, size_t count)
+bool sheet_column_shown(const struct sheet_column *column, const json_t *rows, size_t count)
 {
 	for (size_t i = 0; column->title && i < count; i++) {
 		const json_t *value = json_object_get(json_array_get(rows, i), column->key);
@@ -166,7 +166,7 @@ void sheet_print(const struct sheet *sheet, const json_t *rows, size_t top, FILE
 		bool left =
 			it->kind == CELL_TEXT || it->kind == CELL_TASK || it->kind == CELL_TALLY;
 
-		if (is_shown(it, rows, count)) {
+		if (sheet_column_shown(it, rows, count)) {
 			g_array_append_vals(
 				headings, (&(struct column){ it->title, left ? LEFT : RIGHT }), 1);
 			g_ptr_array_add(columns, (void *)it);
@@ -179,7 +179,7 @@ void sheet_print(const struct sheet *sheet, const json_t *rows, size_t top, FILE
 		table_row(table);
 		for (size_t j = 0; j < columns->len; j++) {
 			g_autofree char *text =
-				cell_text(columns->pdata[j], json_array_get(rows, i));
+				sheet_cell_text(columns->pdata[j], json_array_get(rows, i));
 
 			table_cell(table, "%s", text);
 		}

@@ -49,6 +49,12 @@ void sheet_sort(const struct sheet *sheet, json_t *rows, const char *name);
 /* Sorts each of a summary's arrays in that way. */
 void sheets_sort(const struct sheet *sheets, json_t *summary, const char *name);
 
+/* As text shows it; raw, to be freed. */
+char *sheet_cell_text(const struct sheet_column *column, const json_t *row);
+
+/* Whether text has the column when it shows the first `count` rows. */
+bool sheet_column_shown(const struct sheet_column *column, const json_t *rows, size_t count);
+
 /* The title and at most `top` rows, after a blank line. Nothing for no rows. */
 void sheet_print(const struct sheet *sheet, const json_t *rows, size_t top, FILE *out);
 

@@ -44,7 +44,7 @@ char *syscalls_verdict(const struct syscall_summary *summary, const json_t *rows
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	if (!calls)
-		return g_strdup("No recorded syscall falls in this time.");
+		return g_strdup("No recorded syscall begins or returns in this time.");
 	g_string_printf(text, "%s syscall%s", text_count(calls).s, plural(calls));
 	if (total_ns) {
 		g_string_append_printf(text, " took %s.", text_duration(total_ns).s);

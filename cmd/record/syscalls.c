@@ -1,0 +1,148 @@
+/* --syscalls and --io. */
+#include "base/marker.h"
+#include "cmd/record/definitions.h"
+#include "cmd/record/feature.h"
+#include "cmd/verb.h"
+
+#include <string.h>
+#include <tracefs.h>
+
+struct state {
+	gboolean syscalls, io;
+	struct definitions *probes; /* NULL until one is needed */
+};
+
+/* The calls that programs search with, by their events' names. Not every machine has them all. */
+static const char *const path_calls[] = {
+	"open",	  "openat",    "openat2",    "newstat",	 "newlstat",   "newfstatat", "statx",
+	"access", "faccessat", "faccessat2", "readlink", "readlinkat", "execve",     "execveat",
+	"chdir",  "mkdir",     "mkdirat",    "unlink",	 "unlinkat",   "stat64",     "fstatat64",
+};
+
+static void *create(GOptionContext *options)
+{
+	struct state *state = g_new0(struct state, 1);
+	const GOptionEntry entries[] = {
+		{ "syscalls", 0, 0, G_OPTION_ARG_NONE, &state->syscalls,
+		  "Record the syscalls of the traced processes" },
+		{ "io", 0, 0, G_OPTION_ARG_NONE, &state->io, "Record block requests" },
+		{ NULL },
+	};
+
+	g_option_context_add_main_entries(options, entries, NULL);
+	return state;
+}
+
+static const char *option_given(const void *opaque)
+{
+	const struct state *state = opaque;
+
+	if (state->syscalls)
+		return "--syscalls";
+	return state->io ? "--io" : NULL;
+}
+
+/* Where a call's entry event has its path. */
+struct path_field {
+	const char *name; /* of the pointer; NULL if there is no such event */
+	bool has_text;	  /* recent kernels add the text themselves */
+};
+
+static struct path_field find_path_field(const char *event)
+{
+	static const char *const names[] = { "filename", "pathname", "path" };
+	g_autofree char *format = tracefs_event_file_read(NULL, "syscalls", event, "format", NULL);
+
+	for (size_t i = 0; format && i < G_N_ELEMENTS(names); i++) {
+		g_autofree char *pointer = g_strdup_printf("* %s;", names[i]);
+		g_autofree char *text = g_strdup_printf(" __%s_val;", names[i]);
+
+		if (strstr(format, pointer))
+			return (struct path_field){ names[i], strstr(format, text) != NULL };
+	}
+	return (struct path_field){ NULL };
+}
+
+static bool probe_path(struct state *state, struct session *session, const char *call,
+		       const char *field, GError **error)
+{
+	g_autofree char *probe = g_strconcat(PROBE_PATH_PREFIX, call, NULL);
+	g_autofree char *rest =
+		g_strdup_printf("syscalls.sys_enter_%s path=+0($%s):ustring", call, field);
+
+	if (!state->probes)
+		state->probes = definitions_new(error);
+	return state->probes && definitions_add(state->probes, 'e', probe, rest, error) &&
+	       session_enable(session, SCOPE_TREE, definitions_group(state->probes), probe, NULL,
+			      error);
+}
+
+/* A kernel that gives the text itself omits only legacy calls, which are not worth a probe. */
+static bool record_paths(struct state *state, struct session *session, GError **error)
+{
+	struct path_field usual = find_path_field("sys_enter_openat");
+
+	if (!usual.name)
+		return fail(error,
+			    "this kernel has no event for each call (CONFIG_FTRACE_SYSCALLS)");
+	for (size_t i = 0; i < G_N_ELEMENTS(path_calls); i++) {
+		g_autofree char *event = g_strconcat("sys_enter_", path_calls[i], NULL);
+		struct path_field field = find_path_field(event);
+
+		if (field.has_text &&
+		    !session_enable(session, SCOPE_TREE, "syscalls", event, NULL, error))
+			return false;
+		if (field.name && !usual.has_text &&
+		    !probe_path(state, session, path_calls[i], field.name, error))
+			return false;
+	}
+	return true;
+}
+
+static bool record_syscalls(struct state *state, struct session *session, GError **error)
+{
+	g_autoptr(GError) refusal = NULL;
+
+	if (!session_has_event("raw_syscalls", "sys_enter"))
+		return fail(error,
+			    "--syscalls needs the raw_syscalls events, which this kernel lacks");
+	if (!session_enable(session, SCOPE_TREE, "raw_syscalls", "sys_enter", NULL, error) ||
+	    !session_enable(session, SCOPE_TREE, "raw_syscalls", "sys_exit", NULL, error))
+		return false;
+	if (!record_paths(state, session, &refusal))
+		say("warning: the paths of failing calls may be missing: %s", refusal->message);
+	return true;
+}
+
+static bool record_io(struct session *session, GError **error)
+{
+	if (!session_has_event("block", "block_bio_queue"))
+		return fail(error, "--io needs the block events, which this kernel lacks");
+	return session_enable(session, SCOPE_MACHINE, "block", "block_bio_queue", NULL, error) &&
+	       session_enable(session, SCOPE_MACHINE, "block", "block_rq_issue", NULL, error) &&
+	       session_enable(session, SCOPE_MACHINE, "block", "block_rq_complete", NULL, error);
+}
+
+static bool prepare(void *opaque, G_GNUC_UNUSED const struct target *target,
+		    struct session *session, GError **error)
+{
+	struct state *state = opaque;
+
+	return (!state->syscalls || record_syscalls(state, session, error)) &&
+	       (!state->io || record_io(session, error));
+}
+
+static void destroy(void *opaque)
+{
+	struct state *state = opaque;
+
+	definitions_free(state->probes);
+	g_free(state);
+}
+
+const struct feature feature_syscalls = {
+	.create = create,
+	.option_given = option_given,
+	.prepare = prepare,
+	.destroy = destroy,
+};

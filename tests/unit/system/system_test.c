@@ -1,0 +1,137 @@
+#include "tests/unit/system/play.h"
+#include "view/system.h"
+
+/* clang-format off */
+#define IRQ(ns, who, what, class_) { ON(0, ns, who, what), .irq = { .class = (class_) } }
+#define BLOCK(ns, who, what, device, sector, bytes, write) \
+	{ ON(0, ns, who, what), .block = { sector, device, bytes, write } }
+#define MIGRATE(ns, by, who, to) { ON(0, ns, by, EVENT_MIGRATE), .wake = { who, .cpu = (to) } }
+/* clang-format on */
+
+static struct system_summary *summary_of(const struct play *play, struct range bound, task_id only)
+{
+	return system_summary_new(
+		&(struct system_sources){ play->model, play->syscalls, play->blocks }, play->all,
+		bound, only);
+}
+
+static json_t *rows_of_app(const struct play *play, struct range bound)
+{
+	g_autoptr(system_summary) summary = summary_of(play, bound, task_of(play, APP));
+
+	return system_json(summary);
+}
+
+static void each_instant_has_one_use(G_GNUC_UNUSED void **state)
+{
+	g_auto(played) play = PLAY(
+		SEEN(100, APP), ENTER(110, APP, 0), IRQ(115, APP, EVENT_IRQ_ENTER, IRQ_SOFT),
+		IRQ(117, APP, EVENT_IRQ_ENTER, IRQ_DEVICE),
+		IRQ(120, APP, EVENT_IRQ_EXIT, IRQ_DEVICE), IRQ(122, APP, EVENT_IRQ_EXIT, IRQ_SOFT),
+		RETURN(130, APP, 0, 0), SWITCH(135, APP, LEFT_SLEEPING, HOG),
+		SWITCH(155, HOG, LEFT_SLEEPING, CHILD), SWITCH(161, CHILD, LEFT_SLEEPING, IDLE),
+		SEEN(170, IDLE), LOST(170, 200, true), SEEN(200, IDLE));
+	const uint64_t wanted[USES] = {
+		[USE_APPLICATION] = 15,	  [USE_SYSCALLS] = 13, [USE_UNSPLIT] = 20,
+		[USE_KERNEL_THREADS] = 6, [USE_HARDIRQ] = 3,   [USE_SOFTIRQ] = 4,
+		[USE_IDLE] = 9,		  [USE_UNKNOWN] = 30,
+	};
+
+	play.model->tasks[task_of(&play, CHILD)]->kernel_thread = true;
+
+	g_autoptr(system_summary) summary = summary_of(&play, ALL_TIME, NO_TASK);
+
+	for (int use = 0; use < USES; use++)
+		assert_int_equal(summary->total_ns[use], wanted[use]);
+}
+
+static void a_wait_is_one_latency_across_queues(G_GNUC_UNUSED void **state)
+{
+	g_auto(played) play = PLAY(SEEN(100, APP), SWITCH(110, APP, LEFT_SLEEPING, HOG),
+				   WAKE(120, HOG, APP), SWITCH(125, HOG, LEFT_RUNNABLE, APP),
+				   SWITCH(130, APP, LEFT_RUNNABLE, HOG), MIGRATE(150, HOG, APP, 1),
+				   SWITCH_ON(1, 160, IDLE, LEFT_RUNNABLE, APP), SEEN(200, HOG));
+	g_autoptr(json_t) all = rows_of_app(&play, ALL_TIME);
+	g_autoptr(json_t) early = rows_of_app(&play, (struct range){ 0, 140 });
+	g_autoptr(json_t) late = rows_of_app(&play, (struct range){ 140, 200 });
+
+	assert_string_equal(text_at(all, "latency.0.after"), "preemption");
+	assert_int_equal(number_at(all, "latency.0.count"), 1);
+	assert_int_equal(number_at(all, "latency.0.max_ns"), 30);
+	assert_int_equal(number_at(all, "latency.0.max_at_ns"), 130);
+	assert_string_equal(text_at(all, "latency.1.after"), "wakeup");
+	assert_int_equal(number_at(all, "latency.1.p99_ns"), 5);
+	assert_int_equal(number_at(all, "threads.0.wait_ns"), 35);
+	assert_int_equal(number_at(all, "threads.0.voluntary"), 1);
+	assert_int_equal(number_at(all, "threads.0.involuntary"), 1);
+	assert_true(json_is_null(json_at(all, "threads.0.user_ns")));
+
+	/* A latency goes with its start and a migration with its end; time is cut. */
+	assert_int_equal(number_at(early, "latency.0.max_ns"), 30);
+	assert_int_equal(number_at(early, "threads.0.wait_ns"), 15);
+	assert_int_equal(number_at(early, "threads.0.migrations"), 0);
+	assert_int_equal(json_array_size(json_at(late, "latency")), 0);
+	assert_int_equal(number_at(late, "threads.0.migrations"), 1);
+}
+
+static void a_wait_across_a_loss_is_no_latency(G_GNUC_UNUSED void **state)
+{
+	g_auto(played) play =
+		PLAY(SEEN(100, APP), SWITCH(110, APP, LEFT_RUNNABLE, HOG), SEEN(120, HOG),
+		     LOST(120, 900, true), SWITCH(900, HOG, LEFT_RUNNABLE, APP), SEEN(950, APP));
+	g_autoptr(json_t) rows = rows_of_app(&play, ALL_TIME);
+
+	assert_int_equal(json_array_size(json_at(rows, "latency")), 0);
+	assert_int_equal(number_at(rows, "threads.0.wait_ns"), 10);
+}
+
+/* Device 9 is stacked on disk 8, which merges the two writes. */
+static void io_wait_is_blocked_time_with_a_request_under_way(G_GNUC_UNUSED void **state)
+{
+	g_auto(played) play =
+		PLAY(BLOCK(100, APP, EVENT_BLOCK_QUEUE, 9, 0, 4096, true),
+		     BLOCK(101, APP, EVENT_BLOCK_QUEUE, 8, 64, 4096, true),
+		     BLOCK(102, APP, EVENT_BLOCK_QUEUE, 8, 72, 1024, true),
+		     SWITCH(110, APP, LEFT_BLOCKED, IDLE),
+		     BLOCK(120, IDLE, EVENT_BLOCK_DONE, 8, 74, 512, true),
+		     BLOCK(150, IDLE, EVENT_BLOCK_DONE, 8, 64, 5120, true), WAKE(170, IDLE, APP),
+		     SWITCH(175, IDLE, LEFT_RUNNABLE, APP),
+		     BLOCK(180, APP, EVENT_BLOCK_QUEUE, 8, 8, 512, false), SEEN(200, APP));
+	g_autoptr(json_t) rows = rows_of_app(&play, ALL_TIME);
+
+	assert_int_equal(number_at(rows, "io.0.requests"), 3);
+	assert_int_equal(number_at(rows, "io.0.written_bytes"), 5120);
+	assert_int_equal(number_at(rows, "io.0.read_bytes"), 512);
+	assert_int_equal(number_at(rows, "io.0.io_wait_ns"), 40);
+	assert_int_equal(number_at(rows, "io.0.blocked_ns"), 60);
+}
+
+static void a_cover_measures_any_range(G_GNUC_UNUSED void **state)
+{
+	static const struct range parts[] = { { 2, 5 }, { 7, 8 }, { 12, 18 } };
+	g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(struct range));
+	g_auto(cover) cover =
+		cover_of(g_array_append_vals(ranges, parts, 3), (struct range){ 3, 15 });
+
+	for (uint64_t start = 0; start < 20; start++) {
+		uint64_t wanted = 0;
+
+		for (uint64_t end = start; end < 20; end++) {
+			assert_int_equal(cover_ns(&cover, (struct range){ start, end }), wanted);
+			wanted += end == 3 || end == 4 || end == 7 || (end >= 12 && end < 15);
+		}
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(each_instant_has_one_use),
+		cmocka_unit_test(a_wait_is_one_latency_across_queues),
+		cmocka_unit_test(a_wait_across_a_loss_is_no_latency),
+		cmocka_unit_test(io_wait_is_blocked_time_with_a_request_under_way),
+		cmocka_unit_test(a_cover_measures_any_range),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
