@@ -1,6 +1,7 @@
 #include "cmd/analysis.h"
 
 #include "base/warnings.h"
+#include "interval/estimate_trace.h"
 #include "view/text.h"
 
 #include <math.h>
@@ -100,6 +101,21 @@ static void show_progress(void *context, uint64_t done, uint64_t total)
 		fprintf(stderr, "\rReading: %s MB\033[K", text_count(done / 1000000).s);
 }
 
+static bool read_observation(struct analysis *analysis, const struct attachment *attachment,
+			     const char *path, bool wanted, GError **error)
+{
+	if (!wanted)
+		return fail(error,
+			    "%s was recorded with --unprivileged, so it has no kernel events; "
+			    "'report', "
+			    "'timeline' and 'events' read it. For the rest, record as root",
+			    path);
+	analysis->observation = observation_read(attachment, error);
+	if (!analysis->observation)
+		g_prefix_error(error, "%s: ", path);
+	return analysis->observation;
+}
+
 static bool read_model(struct analysis *analysis, const char *path, struct capture_options capture,
 		       const struct analysis_options *options, GError **error)
 {
@@ -118,6 +134,13 @@ static bool read_model(struct analysis *analysis, const char *path, struct captu
 		fputs("\r\033[K", stderr);
 	if (!analysis->model)
 		return false;
+
+	const struct attachment *observed =
+		attachments_find(analysis->facts->attachments, OBSERVATION_ATTACHMENT);
+
+	if (observed)
+		return read_observation(analysis, observed, path, options && options->unprivileged,
+					error);
 	return model_has(analysis->model, EVENT_SWITCH) || (options && options->without_switches) ||
 	       fail(error,
 		    "%s has no sched_switch events, so it cannot say who ran. Record them with "
@@ -145,6 +168,8 @@ struct analysis *analysis_load(const struct query *query, const struct analysis_
 		query->group_by, apart, plural(apart));
 	analysis->selection = selection_new(analysis->model, &question.selector,
 					    analysis->facts->warnings, error);
+	if (analysis->observation)
+		estimate_adopt(analysis->model, analysis->observation, analysis->facts->warnings);
 	return analysis->selection ? g_steal_pointer(&analysis) : NULL;
 }
 
@@ -152,6 +177,7 @@ void analysis_free(struct analysis *analysis)
 {
 	if (!analysis)
 		return;
+	observation_free(analysis->observation);
 	selection_free(analysis->selection);
 	model_free(analysis->model);
 	facts_free(analysis->facts);

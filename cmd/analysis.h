@@ -1,6 +1,7 @@
 /* From a query to a model and its selection: what every reading verb starts with. */
 #pragma once
 
+#include "base/observation.h"
 #include "cmd/query.h"
 #include "interval/selection.h"
 #include "read/capture.h"
@@ -19,12 +20,15 @@ struct analysis {
 	struct facts *facts; /* its warnings are all of them: say them with say_warnings() */
 	struct model *model;
 	struct selection *selection;
+	struct observation *observation; /* NULL unless it was recorded with --unprivileged */
 };
 
 struct analysis_options {
 	const struct listener *listeners;
 	size_t listener_count;
 	bool without_switches; /* a trace with no sched_switch will do */
+	bool unprivileged;     /* so will a recording made with --unprivileged, whose model knows
+				  nothing but marks */
 };
 
 /* Reads query->input. `options` may be NULL. */

@@ -143,7 +143,9 @@ static int run(int argc, char **argv)
 	}
 
 	g_autoptr(analysis) analysis = analysis_load(
-		&query, &(struct analysis_options){ .without_switches = true }, &error);
+		&query,
+		&(struct analysis_options){ .without_switches = true, .unprivileged = true },
+		&error);
 
 	if (!analysis)
 		return say_error(error, STATUS_BAD_INPUT);

@@ -4,6 +4,7 @@
 #include "cmd/analysis.h"
 #include "cmd/verb.h"
 #include "interval/gate.h"
+#include "view/estimate.h"
 #include "view/label.h"
 #include "view/report.h"
 #include "view/text.h"
@@ -111,7 +112,10 @@ static int judge(const GArray *gates, const struct analysis *analysis, struct js
 	for (size_t i = 0; i < gates->len; i++) {
 		const struct gate *gate = &g_array_index(gates, struct gate, i);
 
-		results[i] = gate_judge(gate, analysis->model, analysis->selection);
+		results[i] = analysis->observation
+				     ? estimate_judge(gate, analysis->model, analysis->selection,
+						      analysis->observation)
+				     : gate_judge(gate, analysis->model, analysis->selection);
 		worst = MAX(worst, results[i].ruling);
 		if (json)
 			json_put(json, NULL,
@@ -148,16 +152,36 @@ static struct profile *load_profile(const struct analysis *analysis)
 	return profile;
 }
 
+static int report_estimates(const struct report_request *request, const struct query *query,
+			    const struct analysis *analysis, FILE *out)
+{
+	g_autofree char *arguments = analysis_arguments(query);
+	struct report report = { analysis->model, analysis->selection, request->listed,
+				 request->full, arguments };
+	struct json_writer json = { .out = out };
+
+	say_warnings(analysis->facts->warnings);
+	if (query->json) {
+		json_open_document(&json, analysis->facts);
+		estimate_json(&json, &report, analysis->observation);
+	} else {
+		(request->csv ? estimate_csv : estimate_text)(out, &report, analysis->observation);
+	}
+	return judge(request->gates, analysis, query->json ? &json : NULL);
+}
+
 int report_run(const struct report_request *request, const struct query *query, FILE *out)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(syscall_log) syscalls = syscall_log_new();
 	struct listener listener = syscall_log_listener(syscalls);
-	g_autoptr(analysis) analysis =
-		analysis_load(query, &(struct analysis_options){ &listener, 1 }, &error);
+	g_autoptr(analysis) analysis = analysis_load(
+		query, &(struct analysis_options){ &listener, 1, .unprivileged = true }, &error);
 
 	if (!analysis)
 		return say_error(error, STATUS_BAD_INPUT);
+	if (analysis->observation)
+		return report_estimates(request, query, analysis, out);
 
 	g_autofree char *arguments = analysis_arguments(query);
 	struct report report = { analysis->model, analysis->selection, request->listed,

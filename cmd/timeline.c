@@ -1,6 +1,7 @@
 #include "view/timeline.h"
 #include "cmd/analysis.h"
 #include "cmd/verb.h"
+#include "view/estimate.h"
 
 #include <string.h>
 
@@ -28,6 +29,35 @@ static bool make_timeline(struct timeline *timeline, const struct request *reque
 	return true;
 }
 
+static bool show_own_switches(const struct query *query, const struct request *request,
+			      const struct analysis *analysis, GError **error)
+{
+	const struct observation *observation = analysis->observation;
+	struct report report = { analysis->model, analysis->selection };
+	struct json_writer json = { .out = stdout };
+
+	if (!(observation->flags & OBSERVED_SWITCHES))
+		return fail(error,
+			    "%s was recorded with --unprivileged where perf_event_open is not "
+			    "allowed, so it has no timelines; 'cpftrace report' reads it",
+			    query->input);
+	if (request->whole || request->cpu != UNKNOWN_CPU || !g_strcmp0(request->by, "cpu"))
+		return fail(error,
+			    "%s was recorded with --unprivileged, so it has only the threads' own "
+			    "timelines in their intervals; leave out --by cpu, --cpu and --whole",
+			    query->input);
+	say_warnings(analysis->facts->warnings);
+	if (query->json) {
+		json_open_document(&json, analysis->facts);
+		own_timelines_json(&json, &report, observation);
+		json_close(&json, '}');
+	} else {
+		(request->csv ? own_timelines_csv : own_timelines_text)(stdout, &report,
+									observation);
+	}
+	return true;
+}
+
 static bool show(const struct query *query, const struct request *request, GError **error)
 {
 	struct json_writer json = { .out = stdout };
@@ -38,8 +68,11 @@ static bool show(const struct query *query, const struct request *request, GErro
 	if (request->csv && query->json)
 		return fail(error, "give one of --csv and --json");
 
-	g_autoptr(analysis) analysis = analysis_load(query, NULL, error);
+	g_autoptr(analysis) analysis =
+		analysis_load(query, &(struct analysis_options){ .unprivileged = true }, error);
 
+	if (analysis && analysis->observation)
+		return show_own_switches(query, request, analysis, error);
 	if (!analysis || !make_timeline(&timeline, request, analysis, error))
 		return false;
 	say_warnings(analysis->facts->warnings);

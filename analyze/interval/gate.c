@@ -89,8 +89,8 @@ static bool exceeds(const struct gate *gate, uint64_t value_ns)
 }
 
 /* A state's time lies between what is known of it and that plus what may be hiding it. */
-static void add_bounds(const struct gate *gate, const struct model *model,
-		       const struct interval *interval, GArray *least, GArray *most)
+static struct bounds measure_in_model(const void *model, const struct gate *gate,
+				      const struct interval *interval)
 {
 	uint64_t least_ns = range_ns(interval->range), most_ns = least_ns;
 
@@ -103,8 +103,13 @@ static void add_bounds(const struct gate *gate, const struct model *model,
 		if (gate->state == STATE_RUNNABLE)
 			most_ns += budget.unwoken_ns;
 	}
-	g_array_append_val(least, least_ns);
-	g_array_append_val(most, most_ns);
+	return (struct bounds){ least_ns, most_ns };
+}
+
+static void add_bounds(struct bounds bounds, GArray *least, GArray *most)
+{
+	g_array_append_val(least, bounds.least_ns);
+	g_array_append_val(most, bounds.most_ns);
 }
 
 static struct gate_result undecided(struct gate_result result, const char *reason)
@@ -116,6 +121,13 @@ static struct gate_result undecided(struct gate_result result, const char *reaso
 
 struct gate_result gate_judge(const struct gate *gate, const struct model *model,
 			      const struct selection *selection)
+{
+	return gate_judge_within(gate, model, selection, measure_in_model, model);
+}
+
+struct gate_result gate_judge_within(const struct gate *gate, const struct model *model,
+				     const struct selection *selection, gate_measure *measure,
+				     const void *context)
 {
 	const struct group *group = selection_group(selection, 0);
 	g_autoptr(GArray) least = g_array_new(FALSE, FALSE, sizeof(uint64_t));
@@ -129,7 +141,7 @@ struct gate_result gate_judge(const struct gate *gate, const struct model *model
 	for (size_t i = 0; i < group->intervals->len; i++)
 		if (group_interval(group, i)->complete &&
 		    (selection->focus == ANY_INTERVAL || (size_t)selection->focus == i))
-			add_bounds(gate, model, group_interval(group, i), least, most);
+			add_bounds(measure(context, gate, group_interval(group, i)), least, most);
 	if (!least->len)
 		return undecided(result, "the interval is incomplete");
 

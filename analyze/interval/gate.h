@@ -38,3 +38,16 @@ struct gate_result {
 /* Judges the selection's first group. */
 struct gate_result gate_judge(const struct gate *gate, const struct model *model,
 			      const struct selection *selection);
+
+/* Between which values the gate's subject lies, in one interval. */
+struct bounds {
+	uint64_t least_ns, most_ns;
+};
+
+typedef struct bounds gate_measure(const void *context, const struct gate *gate,
+				   const struct interval *interval);
+
+/* The same, with the intervals measured by something other than the model's timelines. */
+struct gate_result gate_judge_within(const struct gate *gate, const struct model *model,
+				     const struct selection *selection, gate_measure *measure,
+				     const void *context);

@@ -8,7 +8,7 @@ static struct result *result_new(enum cpf_method method, int32_t tid, struct ran
 {
 	struct result *result = g_new0(struct result, 1);
 
-	result->public = (struct cpf_result){
+	result->answer = (struct cpf_result){
 		.method = method, .tid = tid, .start_ns = range.start_ns, .end_ns = range.end_ns
 	};
 	result->tasks = g_ptr_array_new_with_free_func(g_free);
@@ -29,8 +29,8 @@ static void add_task(struct result *result, struct cpf_task task)
 {
 	task.comm = g_string_chunk_insert(result->names, task.comm);
 	g_ptr_array_add(result->tasks, g_memdup2(&task, sizeof(task)));
-	result->public.tasks = (const struct cpf_task *const *)result->tasks->pdata;
-	result->public.task_count = result->tasks->len;
+	result->answer.tasks = (const struct cpf_task *const *)result->tasks->pdata;
+	result->answer.task_count = result->tasks->len;
 }
 
 static int by_delay(const void *a, const void *b)
@@ -60,7 +60,7 @@ static GArray *time_on_cpus(const struct model *model, uint64_t *unknown_ns)
 static void add_traced_tasks(struct result *result, const struct model *model, task_id thread,
 			     const GArray *delayed_by)
 {
-	g_autoptr(GArray) ran = time_on_cpus(model, &result->public.unseen_ns);
+	g_autoptr(GArray) ran = time_on_cpus(model, &result->answer.unseen_ns);
 	g_autofree uint64_t *delayed_ns = g_new0(uint64_t, model->task_count);
 	uint64_t end_ns = model->window.end_ns;
 
@@ -96,14 +96,14 @@ struct result *result_traced(struct sched_tap *tap, const struct stretch *stretc
 	task_id thread = model_find_task(model, first->tid, model->window);
 	g_auto(account) account = account_of(model, &(struct interval){ model->window, thread }, 1);
 	struct result *result = result_new(CPF_METHOD_TRACED, stretch->tid, model->window);
-	struct cpf_result *public = &result->public;
+	struct cpf_result *answer = &result->answer;
 
-	public->missing = model->has_losses ? CPF_MISSING_EVENTS : 0;
-	public->running_ns = account.budget.ns[STATE_RUNNING];
-	public->runnable_ns = account.budget.ns[STATE_RUNNABLE];
-	public->sleeping_ns = account.budget.ns[STATE_SLEEPING];
-	public->blocked_ns = account.budget.ns[STATE_BLOCKED];
-	public->unknown_ns = account.budget.ns[STATE_UNKNOWN];
+	answer->missing = model->has_losses ? CPF_MISSING_EVENTS : 0;
+	answer->running_ns = account.budget.ns[STATE_RUNNING];
+	answer->runnable_ns = account.budget.ns[STATE_RUNNABLE];
+	answer->sleeping_ns = account.budget.ns[STATE_SLEEPING];
+	answer->blocked_ns = account.budget.ns[STATE_BLOCKED];
+	answer->unknown_ns = account.budget.ns[STATE_UNKNOWN];
 	add_traced_tasks(result, model, thread, account.delayed_by);
 	return result;
 }
@@ -116,16 +116,16 @@ struct result *result_estimated(const struct observation *observation, const str
 	g_autoptr(detective) detective = detective_new(observation, false);
 	g_auto(lineup) lineup = lineup_of(detective, &stay, 1);
 	struct result *result = result_new(CPF_METHOD_ESTIMATED, stay.tid, stay.range);
-	struct cpf_result *public = &result->public;
+	struct cpf_result *answer = &result->answer;
 
 	if (observation->flags & (OBSERVED_HIDEPID | OBSERVED_CONTAINER))
-	public->missing = CPF_MISSING_TASKS;
-	public->running_ns = estimate.ns[PART_RUNNING];
-	public->runnable_ns = estimate.ns[PART_RUNNABLE];
-	public->asleep_ns = estimate.ns[PART_ASLEEP];
-	public->unknown_ns = estimate.ns[PART_ASLEEP] + estimate.ns[PART_UNKNOWN];
-	public->resolution_ns = lineup.resolution_ns;
-	public->unseen_ns = lineup.unseen_ns;
+		answer->missing = CPF_MISSING_TASKS;
+	answer->running_ns = estimate.ns[PART_RUNNING];
+	answer->runnable_ns = estimate.ns[PART_RUNNABLE];
+	answer->asleep_ns = estimate.ns[PART_ASLEEP];
+	answer->unknown_ns = estimate.ns[PART_ASLEEP] + estimate.ns[PART_UNKNOWN];
+	answer->resolution_ns = lineup.resolution_ns;
+	answer->unseen_ns = lineup.unseen_ns;
 	lineup_rank(&lineup);
 	for (size_t i = 0; i < lineup.suspects->len; i++) {
 		const struct suspect *it = &g_array_index(lineup.suspects, struct suspect, i);

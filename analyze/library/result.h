@@ -6,7 +6,7 @@
 #include "live/sched_tap.h"
 
 struct result {
-	struct cpf_result public;
+	struct cpf_result answer;
 	GPtrArray *tasks;
 	GStringChunk *names;
 };

@@ -140,7 +140,7 @@ const struct cpf_result *cpf_watch_result(struct cpf_watch *watch)
 		watch->result =
 			watch->tap ? result_traced(watch->tap, &watch->stretch) : estimate(watch);
 	if (watch->result)
-		return &watch->result->public;
+		return &watch->result->answer;
 	watch->phase = PHASE_IDLE;
 	refuse(EOVERFLOW);
 	return NULL;

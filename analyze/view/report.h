@@ -6,6 +6,7 @@
 #include "profile/profile.h"
 #include "system/syscalls.h"
 #include "view/json.h"
+#include "view/table.h"
 
 #define LIST_DEFAULT (SIZE_MAX - 1)
 #define LIST_ALL SIZE_MAX
@@ -41,6 +42,22 @@ json_t *json_slow(const struct model *model, const struct group *group,
 		  const struct contrast *contrast);
 json_t *json_wall(const struct group *group);
 json_t *json_states(const struct budget *budget);
+json_t *json_cpus(const struct model *model, const struct range *ranges, size_t count);
+
+/* Writes "unpaired" and "window", and opens the array "groups". */
+void json_open_groups(struct json_writer *writer, const struct report *report);
+
+/* Opens a group's object, with its names, counts and wall times. */
+void json_open_group(struct json_writer *writer, const struct group *group);
+
+#define REPORT_CSV_COLUMNS                                                                         \
+	"from,to,index,tid,comm,start_ns,end_ns,wall_ns,complete,slow,running_ns,runnable_ns,"     \
+	"sleeping_ns,blocked_ns,unknown_ns,delayed_by_tid,delayed_by_comm,delayed_by_ns,"          \
+	"cause_kind,cause_tid,cause_comm,cause_ns"
+
+/* Writes a row's cells from "from" to "slow". */
+void csv_start_interval(struct csv *csv, const struct model *model, const struct group *group,
+			uint32_t index);
 
 /* Adds kind, comm, tid and, where there is one, detail. */
 void json_set_cause(json_t *object, const struct model *model, cause_key key, uint64_t time_ns);
@@ -49,6 +66,7 @@ void json_set_cause(json_t *object, const struct model *model, cause_key key, ui
 
 void report_tree(FILE *out, const struct report *report, const struct diagnosis *diagnosis);
 void report_distribution(FILE *out, const struct report *report, const struct diagnosis *diagnosis);
+void report_other_groups(FILE *out, const struct report *report);
 void report_slowest(FILE *out, const struct report *report, const struct group *group);
 
 /* What ran on each CPU; for one range, also a strip of each. `thread` may be NO_TASK. */

@@ -2,6 +2,8 @@
 #include "view/report.h"
 #include "view/table.h"
 
+static const struct party nobody = { NULL, UNKNOWN_TID };
+
 static void csv_party(struct csv *csv, struct party party)
 {
 	if (party.tid == UNKNOWN_TID)
@@ -11,16 +13,10 @@ static void csv_party(struct csv *csv, struct party party)
 	csv_text(csv, party.name);
 }
 
-static void csv_interval(struct csv *csv, const struct model *model, const struct group *group,
-			 uint32_t index)
+void csv_start_interval(struct csv *csv, const struct model *model, const struct group *group,
+			uint32_t index)
 {
-	static const struct party nobody = { NULL, UNKNOWN_TID };
 	const struct interval *interval = group_interval(group, index);
-	g_auto(account) account = account_of(model, interval, 1);
-	g_autoptr(explanation) explanation = explain_interval(model, interval, false);
-	const struct share *delayer =
-		account.delayed_by->len ? share_at(account.delayed_by, 0) : NULL;
-	const struct cause *cause = explanation->causes->len ? cause_at(explanation, 0) : NULL;
 	uint64_t end_ns = interval->range.end_ns;
 	task_id thread = interval->starter;
 
@@ -35,6 +31,20 @@ static void csv_interval(struct csv *csv, const struct model *model, const struc
 	csv_number(csv, range_ns(interval->range));
 	csv_number(csv, interval->complete);
 	csv_number(csv, interval_is_slow(group, interval));
+}
+
+static void csv_interval(struct csv *csv, const struct model *model, const struct group *group,
+			 uint32_t index)
+{
+	const struct interval *interval = group_interval(group, index);
+	g_auto(account) account = account_of(model, interval, 1);
+	g_autoptr(explanation) explanation = explain_interval(model, interval, false);
+	const struct share *delayer =
+		account.delayed_by->len ? share_at(account.delayed_by, 0) : NULL;
+	const struct cause *cause = explanation->causes->len ? cause_at(explanation, 0) : NULL;
+	uint64_t end_ns = interval->range.end_ns;
+
+	csv_start_interval(csv, model, group, index);
 	for (int i = 1; i <= STATES; i++)
 		csv_number(csv, account.budget.ns[i % STATES]);
 	csv_party(csv, delayer ? party_of(model, delayer->key, end_ns) : nobody);
@@ -52,10 +62,7 @@ void report_csv(FILE *out, const struct report *report)
 	struct csv csv = { .out = out };
 	const struct group *group;
 
-	fputs("from,to,index,tid,comm,start_ns,end_ns,wall_ns,complete,slow,running_ns,runnable_ns,"
-	      "sleeping_ns,blocked_ns,unknown_ns,delayed_by_tid,delayed_by_comm,delayed_by_ns,"
-	      "cause_kind,cause_tid,cause_comm,cause_ns\n",
-	      out);
+	fputs(REPORT_CSV_COLUMNS "\n", out);
 	for (size_t i = 0; (group = selection_group(report->selection, i)); i++) {
 		g_autoptr(GArray) listed = report_listed(report, group, LIST_ALL);
 

@@ -25,7 +25,7 @@ static json_t *json_tasks(const struct model *model, const GArray *shares, uint6
 	return tasks;
 }
 
-static json_t *json_cpus(const struct model *model, const struct range *ranges, size_t count)
+json_t *json_cpus(const struct model *model, const struct range *ranges, size_t count)
 {
 	g_autoptr(GArray) uses = cpu_uses(model, ranges, count);
 	json_t *cpus = json_array();
@@ -208,13 +208,25 @@ static void put_sleeps(struct json_writer *writer, const struct report *report,
 	json_close(writer, ']');
 }
 
-static void put_group(struct json_writer *writer, const struct report *report,
-		      const struct group *group)
+void json_open_group(struct json_writer *writer, const struct group *group)
 {
 	static const char *const kinds[] = { [GROUP_PAIR] = "pair",
 					     [GROUP_SPAN] = "span",
 					     [GROUP_LIFE] = "life",
 					     [GROUP_WINDOW] = "window" };
+
+	json_open(writer, NULL, '{');
+	json_put(writer, "from", json_name(group->from));
+	json_put(writer, "to", json_name(group->to));
+	json_put(writer, "kind", json_string(kinds[group->kind]));
+	json_put(writer, "count", json_integer(group->intervals->len));
+	json_put(writer, "incomplete", json_integer(group->incomplete));
+	json_put(writer, "wall_ns", json_wall(group));
+}
+
+static void put_group(struct json_writer *writer, const struct report *report,
+		      const struct group *group)
+{
 	const struct model *model = report->model;
 	bool first = group == selection_group(report->selection, 0);
 	g_autoptr(diagnosis) diagnosis = first ? report_diagnose(report) : NULL;
@@ -226,19 +238,13 @@ static void put_group(struct json_writer *writer, const struct report *report,
 	g_autoptr(GArray) listed = report_listed(report, group, USUALLY_LISTED);
 	uint64_t end_ns = g_array_index(ranges, struct range, ranges->len - 1).end_ns;
 
-	json_open(writer, NULL, '{');
-	json_put(writer, "from", json_name(group->from));
-	json_put(writer, "to", json_name(group->to));
-	json_put(writer, "kind", json_string(kinds[group->kind]));
+	json_open_group(writer, group);
 	if (diagnosis)
 		put_findings(writer, model, diagnosis);
 	if (diagnosis && diagnosis->sleeps)
 		put_sleeps(writer, report, diagnosis->sleeps);
 	if (first && report->burst)
 		json_put(writer, "failing_calls", burst_json(report->burst));
-	json_put(writer, "count", json_integer(group->intervals->len));
-	json_put(writer, "incomplete", json_integer(group->incomplete));
-	json_put(writer, "wall_ns", json_wall(group));
 	json_put(writer, "state_ns", json_states(&account.budget));
 	json_put(writer, "delayed_by", json_tasks(model, account.delayed_by, end_ns));
 	json_put(writer, "cpus", json_cpus(model, (void *)ranges->data, ranges->len));
@@ -265,18 +271,25 @@ static void put_machine(struct json_writer *writer, const struct notes *notes)
 				   (json_int_t)count, "throttled_ns", (json_int_t)ns));
 }
 
-void report_json(struct json_writer *writer, const struct report *report)
+void json_open_groups(struct json_writer *writer, const struct report *report)
 {
 	const struct selection *selection = report->selection;
-	const struct group *group;
 
-	put_machine(writer, report->model->facts->notes);
 	json_put(writer, "unpaired", json_integer(selection->unpaired));
 	json_put(writer, "window",
 		 json_pack("{sI sI so}", "start_ns", (json_int_t)selection->window.start_ns,
 			   "end_ns", (json_int_t)selection->window.end_ns, "cpus",
 			   json_cpus(report->model, &selection->window, 1)));
 	json_open(writer, "groups", '[');
+}
+
+void report_json(struct json_writer *writer, const struct report *report)
+{
+	const struct selection *selection = report->selection;
+	const struct group *group;
+
+	put_machine(writer, report->model->facts->notes);
+	json_open_groups(writer, report);
 	for (size_t i = 0; (group = selection_group(selection, i)); i++) {
 		put_group(writer, report, group);
 		if (selection->focus != ANY_INTERVAL)

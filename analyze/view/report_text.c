@@ -63,7 +63,7 @@ static void print_remarks(FILE *out, const struct report *report, const struct d
 	}
 }
 
-static void print_other_groups(FILE *out, const struct report *report)
+void report_other_groups(FILE *out, const struct report *report)
 {
 	static const struct column columns[] = {
 		{ "Also in the trace", LEFT }, { "intervals", RIGHT }, { "p50 ms", RIGHT },
@@ -155,7 +155,7 @@ void report_text(FILE *out, const struct report *report)
 			    group_has_checkpoints(group) ? "Everything that ran in between"
 							 : "Everything that ran",
 			    diagnosis->thread);
-	print_other_groups(out, report);
+	report_other_groups(out, report);
 	print_remarks(out, report, diagnosis);
 	print_next(out, report, diagnosis);
 }

@@ -59,10 +59,12 @@ static bool start(struct recording *recording, const struct plan *plan, GError *
 	recording->signals = signals_hold(error);
 	recording->inbox = recording->signals ? inbox_open(error) : NULL;
 	recording->workload = recording->inbox ? fork_command(recording, plan, error) : NULL;
-	recording->lookout = recording->workload ? lookout_start(error) : NULL;
-	if (!recording->lookout)
+	if (!recording->workload)
 		return false;
 	recording->switches = own_switches_open(recording->workload->pid, NULL);
+	recording->lookout = lookout_start(error);
+	if (!recording->lookout)
+		return false;
 
 	/* Under this policy, being woken by a checkpoint does not preempt its sender. */
 	sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });

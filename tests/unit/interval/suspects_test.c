@@ -14,7 +14,9 @@ enum {
 #define USAGE(window, task, process, name, cpu, ns, born)                                          \
 	{                                                                                          \
 		.born_ticks = (born), .cpu_ns = (ns), .read_bytes = NOT_KNOWN, .tid = (task),      \
-		.tgid = (process), .last_cpu = (cpu), .snapshot = (window), .comm = name           \
+		.tgid = (process), .last_cpu = (cpu), .snapshot = (window), .comm = {              \
+			name                                                                       \
+		}                                                                                  \
 	}
 
 /* Snapshots at 1000, 1100 and 1300. In the second window APP starves and HOG's tid is reused. */

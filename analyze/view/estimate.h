@@ -1,0 +1,46 @@
+/* `report` and `timeline` for an unprivileged recording, whose model has had estimate_adopt(). */
+#pragma once
+
+#include "interval/estimate_trace.h"
+#include "interval/suspects.h"
+#include "view/report.h"
+
+/* As report_text(), report_csv() and report_json(). */
+void estimate_text(FILE *out, const struct report *report, const struct observation *observation);
+void estimate_csv(FILE *out, const struct report *report, const struct observation *observation);
+void estimate_json(struct json_writer *writer, const struct report *report,
+		   const struct observation *observation);
+
+/* What the verdict and the tables are about: one interval, the slow ones, or all. */
+struct inquest {
+	const struct group *group;
+	const struct interval *interval; /* NULL if it is about several */
+	size_t count;
+	bool slow;
+	struct estimate estimate;
+	struct lineup lineup; /* ranked */
+};
+
+/* Of the selection's first group, which must exist. */
+struct inquest inquest_of(const struct report *report, const struct observation *observation,
+			  const struct detective *detective);
+void inquest_clear(struct inquest *inquest);
+typedef struct inquest inquest;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(inquest, inquest_clear)
+
+/* Raw sentences. */
+char *inquest_verdict(const struct inquest *inquest, const struct model *model);
+
+/* The first of a ranked lineup, if it could account for a good part of the wait; or NULL. */
+const struct suspect *main_suspect(const struct lineup *lineup, const struct estimate *estimate);
+
+/* The own timelines of the selected intervals. The JSON is the member "tasks". */
+void own_timelines_text(FILE *out, const struct report *report,
+			const struct observation *observation);
+void own_timelines_csv(FILE *out, const struct report *report,
+		       const struct observation *observation);
+void own_timelines_json(struct json_writer *writer, const struct report *report,
+			const struct observation *observation);
+
+/* Of an array of struct own_slice; null for NULL. */
+json_t *json_own_slices(const GArray *slices);
