@@ -1,5 +1,6 @@
 #!/bin/sh
 # Records crowded.dat and crowded.json in a guest that has cpftrace and crowded in /bin.
+# For timing that ignores the host, QEMU had "-icount shift=1,sleep=off" and the kernel maxcpus=1.
 # The file is the tests' sample of version 1 of the attachment "unprivileged": keep it as it is.
 set -eu
 mkdir -p /etc
