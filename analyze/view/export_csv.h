@@ -1,0 +1,24 @@
+/* Tidy tables for SQL engines. Each row starts with its source, so that many traces can be joined.
+ */
+#pragma once
+
+#include "interval/selection.h"
+
+#include <stdio.h>
+
+struct csv_export {
+	const struct model *model;
+	const struct selection *selection;
+	const char *source;
+	struct range range; /* of the slices */
+};
+
+/* A row for each stretch of one task's time in one state, and of each CPU's idle or unknown time.
+ */
+void export_slices(FILE *out, const struct csv_export *export);
+
+/* A row for each interval, with its budget. */
+void export_intervals(FILE *out, const struct csv_export *export);
+
+/* A row for each cause of each interval. */
+void export_causes(FILE *out, const struct csv_export *export);

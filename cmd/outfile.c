@@ -1,0 +1,89 @@
+#include "cmd/outfile.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool is_standard(const char *path)
+{
+	return !path || g_str_equal(path, "-");
+}
+
+bool outfile_check(const char *path, const char *input, GError **error)
+{
+	struct stat from, to;
+
+	if (is_standard(path))
+		return true;
+
+	g_autofree char *folder = g_path_get_dirname(path);
+	bool exists = !stat(path, &to);
+	bool has_input = !(is_standard(input) ? fstat(STDIN_FILENO, &from) : stat(input, &from));
+
+	if (exists && has_input ? from.st_dev == to.st_dev && from.st_ino == to.st_ino
+				: g_str_equal(path, input))
+		return fail(error, "%s is the capture itself; write to another file", path);
+	if (exists && S_ISDIR(to.st_mode))
+		return fail(error, "%s is a folder; name a file", path);
+	return (*path && !access(exists ? path : folder, W_OK)) ||
+	       fail_errno(error, "cannot write '%s'", path);
+}
+
+/* A link, a pipe or a device is written through; a file is made beside its place. */
+static FILE *open_stream(struct outfile *file)
+{
+	struct stat status;
+	bool exists = !lstat(file->path, &status);
+
+	if (exists && !S_ISREG(status.st_mode))
+		return fopen(file->path, "we");
+
+	g_autofree char *temporary = g_strconcat(file->path, ".XXXXXX", NULL);
+	int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC,
+				exists ? status.st_mode & ACCESSPERMS : DEFFILEMODE);
+
+	if (fd < 0)
+		return NULL;
+	file->temporary = g_steal_pointer(&temporary);
+	return fdopen(fd, "w");
+}
+
+struct outfile *outfile_open(const char *path, const char *input, GError **error)
+{
+	g_autoptr(outfile) file = g_new0(struct outfile, 1);
+
+	if (!outfile_check(path, input, error))
+		return NULL;
+	file->path = g_strdup(is_standard(path) ? "the output" : path);
+	file->stream = is_standard(path) ? stdout : open_stream(file);
+	if (!file->stream) {
+		fail_errno(error, "cannot write '%s'", path);
+		return NULL;
+	}
+	return g_steal_pointer(&file);
+}
+
+bool outfile_commit(struct outfile *file, GError **error)
+{
+	if (file->stream == stdout)
+		return true; /* main() checks it */
+	if (fflush(file->stream) || ferror(file->stream) ||
+	    (file->temporary && rename(file->temporary, file->path) < 0))
+		return fail_errno(error, "cannot write '%s'", file->path);
+	g_clear_pointer(&file->temporary, g_free);
+	return true;
+}
+
+void outfile_free(struct outfile *file)
+{
+	if (!file)
+		return;
+	if (file->stream && file->stream != stdout)
+		fclose(file->stream);
+	if (file->temporary)
+		unlink(file->temporary);
+	g_free(file->temporary);
+	g_free(file->path);
+	g_free(file);
+}
