@@ -2,6 +2,7 @@
 
 #include "base/warnings.h"
 #include "cmd/analysis.h"
+#include "cmd/page.h"
 #include "cmd/verb.h"
 #include "interval/gate.h"
 #include "view/estimate.h"
@@ -14,7 +15,7 @@
 
 struct report_request {
 	gboolean csv, full;
-	char *intervals;
+	char *intervals, *html;
 	GStrv conditions;
 
 	size_t listed;
@@ -34,6 +35,7 @@ void report_request_free(struct report_request *request)
 	if (!request)
 		return;
 	g_free(request->intervals);
+	g_free(request->html);
 	g_strfreev(request->conditions);
 	g_array_unref(request->gates);
 	g_free(request);
@@ -44,6 +46,8 @@ void report_add_options(struct report_request *request, GOptionContext *options)
 	const GOptionEntry entries[] = {
 		{ "csv", 0, 0, G_OPTION_ARG_NONE, &request->csv,
 		  "Print CSV, a row for each interval" },
+		{ "html", 0, 0, G_OPTION_ARG_FILENAME, &request->html,
+		  "Also write the report as one web page, with timelines", "FILE" },
 		{ "intervals", 0, 0, G_OPTION_ARG_STRING, &request->intervals,
 		  "List the N slowest intervals of a group, or all in order", "N|all" },
 		{ "full", 0, 0, G_OPTION_ARG_NONE, &request->full,
@@ -78,7 +82,8 @@ bool report_check(struct report_request *request, const struct query *query, GEr
 			return false;
 		g_array_append_val(request->gates, gate);
 	}
-	return question_parse(&question, query, error);
+	return (!request->html || page_check(request->html, query, error)) &&
+	       question_parse(&question, query, error);
 }
 
 static void say_ruling(const struct gate *gate, const struct gate_result *result,
@@ -174,12 +179,23 @@ int report_run(const struct report_request *request, const struct query *query, 
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(syscall_log) syscalls = syscall_log_new();
-	struct listener listener = syscall_log_listener(syscalls);
-	g_autoptr(analysis) analysis = analysis_load(
-		query, &(struct analysis_options){ &listener, 1, .unprivileged = true }, &error);
+	g_autoptr(block_log) blocks = block_log_new();
+	const struct listener listeners[] = { syscall_log_listener(syscalls),
+					      block_log_listener(blocks) };
+
+	/* Only the page uses the blocks. */
+	struct analysis_options options = { listeners, request->html ? 2 : 1,
+					    .unprivileged = true };
+	g_autoptr(analysis) analysis = analysis_load(query, &options, &error);
 
 	if (!analysis)
 		return say_error(error, STATUS_BAD_INPUT);
+	if (analysis->observation && request->html) {
+		say("--html draws timelines, and %s, recorded with --unprivileged, has none; leave "
+		    "--html out, or record as root",
+		    query->input);
+		return STATUS_BAD_INPUT;
+	}
 	if (analysis->observation)
 		return report_estimates(request, query, analysis, out);
 
@@ -204,6 +220,8 @@ int report_run(const struct report_request *request, const struct query *query, 
 	if (selection_group(analysis->selection, 0))
 		diagnose_probe_cost(analysis->model, selection_group(analysis->selection, 0),
 				    analysis->facts->warnings);
+	if (request->html && !page_save(request->html, query, &report, syscalls, blocks, &error))
+		return say_error(error, STATUS_BAD_INPUT);
 	say_warnings(analysis->facts->warnings);
 	if (query->json) {
 		json_open_document(&json, analysis->facts);

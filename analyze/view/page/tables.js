@@ -1,0 +1,111 @@
+
+// The tables. Every figure in them is the analyzer's.
+
+// A column is its title and the class of its cells; a row is its cells, or {cells, attributes}.
+function table(columns, rows) {
+  const line = (tag, cells, attributes) => html("tr", attributes || {},
+    cells.map((cell, i) => html(tag, { class: columns[i][1] || false }, cell)));
+  return html("div", { class: "scroll" }, html("table", {},
+    columns.some(([title]) => title) && line("th", columns.map(([title]) => title)),
+    rows.map((row) => line("td", row.cells || row, row.attributes))));
+}
+
+function painted(colour, style, classes) {
+  return html("span", colour
+    ? { class: classes, style: `background: ${colour}; ${style}` }
+    : { class: `${classes} hatched`, style });
+}
+
+function swatch(colour) {
+  return painted(colour, "", "swatch");
+}
+
+function causeLabel(cause) {
+  return [swatch(causeColour(cause)), cause.label];
+}
+
+function factorTable(group) {
+  const columns = [["Cause"], ["Slow", "number"], ["Typical", "number"],
+    ["Extra", "number strong"], ["Seen in slow / typical", "number"]];
+  return table(columns, group.factors.map((factor) => [
+    causeLabel(factor),
+    duration(factor.slow),
+    factor.seenTypical ? duration(factor.typical) : "–",
+    (factor.extra < 0 ? "−" : "+") + duration(Math.abs(factor.extra)),
+    `${factor.seenSlow} / ${factor.seenTypical || "–"}`,
+  ]));
+}
+
+function slowestTable(group, chosen, open) {
+  const columns = [["Interval", "tight"], ["Took", "number tight strong"], ["Why"],
+    ["For", "number"]];
+  return table(columns, group.slowest.map((row) => ({
+    attributes: { "data-number": row.number, class: row.number === chosen && "chosen",
+      onclick: (event) => {
+        event.preventDefault();
+        open(row.number);
+      } },
+    cells: [
+      html("a", { href: open.link(row.number) }, `#${row.number}`),
+      duration(row.wall),
+      [causeLabel(row), !row.complete && " (incomplete)"],
+      duration(row.ns),
+    ],
+  })));
+}
+
+function budgetTable({ budget, total }) {
+  const columns = [[""], ["", "number"], ["", "number"], ["", "meter"]];
+  return table(columns, budget.map((row) => [
+    html("div", { class: !row.level && "strong", style: `padding-left: ${row.level * 16}px` },
+      row.task > 0 && !row.state && swatch(causeColour(row)), row.label),
+    duration(row.ns),
+    percent(row.ns, total),
+    painted(causeColour(row), `width: ${100 * row.ns / total}%`, ""),
+  ]));
+}
+
+function cpuShare([task, ns, label]) {
+  const hasColour = task !== null && task !== IDLE_TASK;
+  return html("span", { class: "share" },
+    hasColour && swatch(task === UNKNOWN_TASK ? null : taskColour(task)),
+    label || data.tasks[task].label, " ", html("span", { class: "note" }, duration(ns)));
+}
+
+// [0, 1, 2, 5] gives "0–2, 5".
+function numberRanges(numbers) {
+  return numbers.map((number, i) => {
+    if (numbers[i - 1] !== number - 1) return `${i ? ", " : ""}${number}`;
+    return numbers[i + 1] === number + 1 ? "" : `–${number}`;
+  }).join("");
+}
+
+// The CPUs that the chain used come first.
+function cpuTable(detail) {
+  const involved = new Set(detail.timeline.cpus.filter((it) => it.involved).map((it) => it.cpu));
+  const isIdle = ({ shares }) => shares.length === 1 && shares[0][0] === IDLE_TASK;
+  const idle = detail.cpus.filter(isIdle).map((row) => row.cpu);
+  const rows = detail.cpus.filter((row) => !isIdle(row))
+    .sort((a, b) => involved.has(b.cpu) - involved.has(a.cpu))
+    .map((row) => [`CPU ${row.cpu}`, row.shares.map(cpuShare)]);
+  return [
+    table([["", "tight strong"], [""]], rows),
+    idle.length && html("p", { class: "note" }, `Idle throughout: CPU ${numberRanges(idle)}`),
+  ];
+}
+
+function sheet({ title, columns, more }, open) {
+  const rows = columns[0].cells.map((_, i) => columns.map((column) => column.cells[i]));
+  const size = (more ? `the first ${rows.length} of ` : "") + count(rows.length + more, "row");
+  return html("details", { class: "sheet", open },
+    html("summary", {}, title, " ", html("span", { class: "note" }, size)),
+    table(columns.map((column) => [column.title, column.text ? "" : "number"]), rows));
+}
+
+// What `cpftrace system` or `cpftrace syscalls` says of the selection.
+function summaryCard({ title, verdict, tables, notes }) {
+  return card(title, `during ${data.trace.selected}`,
+    html("p", {}, verdict),
+    tables.map((it, i) => sheet(it, i === 0)),
+    notes.map((note) => html("p", { class: "note" }, note)));
+}

@@ -1,0 +1,407 @@
+/* The page's timeline of one range: why the thread waited, the tasks, and the CPUs. */
+#include "interval/pairing.h"
+#include "view/label.h"
+#include "view/page_data.h"
+#include "view/page_lane.h"
+
+#define MARGIN_SHARE 25 /* the view shows 1 in this many of the range on either side */
+#define CHAIN_LANES 10
+#define OTHER_LANES 20
+#define LEAST_LANE_ROOM 8
+#define NOTE_SHARE 16 /* arrows, marks and spans each get 1 in this many of the slices */
+#define SPANS_LOOKED_BACK 4096
+#define STATE_BITS 3
+
+struct arrow {
+	uint64_t time_ns;
+	task_id waker, sleeper;
+};
+
+struct scene {
+	struct page_builder *builder;
+	const struct model *model;
+	task_id thread;
+	struct range range, view;
+	size_t slices, lane_room;
+
+	/* From the chain. */
+	struct page_lane why;
+	struct tally involved, cpus;
+	GArray *arrows;
+	uint64_t arrow_ns[CHAIN_DEPTH + 1]; /* the latest at each depth */
+	uint64_t pieces;
+	struct piece latest; /* grows while the cause stays */
+
+	json_t *causes;
+	GHashTable *cause_places;
+	GHashTable *lanes; /* the tasks that have one */
+	bool thinned;	   /* arrows, marks or spans were left out */
+};
+
+static json_int_t offset_of(const struct scene *scene, uint64_t time_ns)
+{
+	return (json_int_t)(time_ns - scene->range.start_ns);
+}
+
+static uint64_t steps_in(const struct steps *steps, struct range range)
+{
+	return steps_before(steps, range.end_ns) - steps_before(steps, range.start_ns);
+}
+
+static json_int_t map_task(void *context, uint32_t task)
+{
+	struct scene *scene = context;
+
+	return page_task(&scene->builder->tables, task, scene->range.end_ns);
+}
+
+static json_int_t map_irq(void *context, uint32_t irq)
+{
+	struct scene *scene = context;
+
+	return irq ? page_name(&scene->builder->tables, model_irq(scene->model, irq)->name) : -1;
+}
+
+static json_int_t map_cause(void *context, uint32_t key)
+{
+	struct scene *scene = context;
+	uint64_t end_ns = scene->range.end_ns;
+	json_int_t place = page_place(scene->cause_places, GUINT_TO_POINTER(key));
+
+	if ((size_t)place == json_array_size(scene->causes))
+		json_array_append_new(scene->causes,
+				      page_cause(&scene->builder->tables, key, scene->thread,
+						 label_cause(scene->model, key, NULL, end_ns),
+						 end_ns));
+	return place;
+}
+
+static json_t *finish_lane(struct scene *scene, struct page_lane *lane, lane_mapper *map)
+{
+	scene->builder->steps += lane->added;
+	return page_lane_finish(lane, map, scene);
+}
+
+static bool has_room(struct scene *scene, size_t count)
+{
+	bool room = count < scene->slices / NOTE_SHARE;
+
+	scene->thinned |= !room;
+	return room;
+}
+
+static void survey_piece(void *context, const struct piece *piece)
+{
+	struct scene *scene = context;
+
+	scene->pieces++;
+	if (piece->cpu != UNKNOWN_CPU)
+		tally_add(&scene->cpus, piece->cpu, range_ns(piece->range));
+	if (cause_task(piece->held_by) && cause_kind(piece->held_by) == CAUSE_PREEMPTED)
+		tally_add(&scene->involved, piece->holder, range_ns(piece->range));
+	for (unsigned int i = 0; i < piece->depth; i++) {
+		struct arrow arrow = { piece->chain[i].slice.end_ns, piece->chain[i + 1].task,
+				       piece->chain[i].task };
+
+		tally_add(&scene->involved, arrow.waker, range_ns(piece->range));
+		if (arrow.time_ns != scene->arrow_ns[i] && has_room(scene, scene->arrows->len))
+			g_array_append_val(scene->arrows, arrow);
+		scene->arrow_ns[i] = arrow.time_ns;
+	}
+}
+
+static void draw_piece(void *context, const struct piece *piece)
+{
+	struct scene *scene = context;
+
+	if (piece->cause == scene->latest.cause) {
+		scene->latest.range.end_ns = piece->range.end_ns;
+		return;
+	}
+	page_lane_add(&scene->why, range_ns(scene->latest.range), scene->latest.cause);
+	scene->latest = *piece;
+}
+
+static json_t *why_lane(struct scene *scene)
+{
+	scene->latest.range = (struct range){ scene->range.start_ns, scene->range.start_ns };
+	page_lane_start(&scene->why, scene->range, scene->pieces, scene->slices / 8);
+	chain_follow(scene->model, scene->thread, scene->range, draw_piece, scene);
+	page_lane_add(&scene->why, range_ns(scene->latest.range), scene->latest.cause);
+	return finish_lane(scene, &scene->why, map_cause);
+}
+
+static json_t *task_lane(struct scene *scene, task_id task, size_t room)
+{
+	struct page_lane lane;
+	struct task_walk walk;
+
+	g_hash_table_add(scene->lanes, GUINT_TO_POINTER(task));
+	page_lane_start(&lane, scene->view,
+			steps_in(&scene->model->tasks[task]->states, scene->view), room);
+	for (task_walk(&walk, scene->model, task, scene->view); task_next(&walk);)
+		page_lane_add(&lane, range_ns(walk.slice.range),
+			      walk.slice.state | (walk.slice.cpu + 1) << STATE_BITS);
+	return json_pack("{sI so}", "task", map_task(scene, task), "slices",
+			 finish_lane(scene, &lane, NULL));
+}
+
+/* Adds lanes for the first tasks of the tally that have none yet; returns how many remain. */
+static size_t add_task_lanes(struct scene *scene, json_t *lanes, struct tally *tally, size_t most,
+			     size_t room)
+{
+	g_autoptr(GArray) shares = tally_take(tally);
+	size_t remaining = 0;
+
+	for (size_t i = 0; i < shares->len; i++) {
+		task_id task = share_at(shares, i)->key;
+
+		if (task <= IDLE_TASK ||
+		    g_hash_table_contains(scene->lanes, GUINT_TO_POINTER(task)))
+			continue;
+		if (json_array_size(lanes) < most)
+			json_array_append_new(lanes, task_lane(scene, task, room));
+		else
+			remaining++;
+	}
+	return remaining;
+}
+
+static json_t *holder_lane(struct scene *scene, uint32_t cpu, struct tally *ran)
+{
+	struct page_lane lane;
+	struct cpu_walk walk;
+
+	page_lane_start(&lane, scene->view, steps_in(&scene->model->cpus[cpu].holders, scene->view),
+			scene->lane_room);
+	for (cpu_walk(&walk, scene->model, cpu, scene->view); cpu_next(&walk);) {
+		page_lane_add(&lane, range_ns(walk.slice.range), walk.slice.task);
+		tally_add(ran, walk.slice.task,
+			  range_ns(range_clip(walk.slice.range, scene->range)));
+	}
+	return finish_lane(scene, &lane, map_task);
+}
+
+static json_t *irq_lane(struct scene *scene, uint32_t cpu)
+{
+	uint64_t count = steps_in(&scene->model->cpus[cpu].irqs, scene->view);
+	struct page_lane lane;
+	struct irq_walk walk;
+
+	page_lane_start(&lane, scene->view, count, scene->lane_room);
+	for (irq_walk(&walk, scene->model, cpu, scene->view); count && irq_next(&walk);)
+		page_lane_add(&lane, range_ns(walk.slice.range), walk.slice.irq);
+	return finish_lane(scene, &lane, map_irq);
+}
+
+/* 1 where events were lost, 0 between. */
+static json_t *loss_lane(struct scene *scene, uint32_t cpu)
+{
+	const GArray *losses = scene->model->cpus[cpu].losses;
+	size_t first = ranges_find(losses, scene->view.start_ns);
+	uint64_t done_ns = scene->view.start_ns;
+	struct page_lane lane;
+
+	page_lane_start(&lane, scene->view, 2 * (ranges_find(losses, scene->view.end_ns) - first),
+			scene->lane_room);
+	for (size_t i = first; i < losses->len; i++) {
+		struct range loss = range_clip(g_array_index(losses, struct range, i), scene->view);
+
+		if (loss.start_ns >= scene->view.end_ns)
+			break;
+		page_lane_add(&lane, loss.start_ns - done_ns, false);
+		page_lane_add(&lane, range_ns(loss), true);
+		done_ns = loss.end_ns;
+	}
+	return finish_lane(scene, &lane, NULL);
+}
+
+static json_t *cpu_lanes(struct scene *scene, struct tally *ran)
+{
+	json_t *lanes = json_array();
+
+	for (uint32_t cpu = 0; cpu < scene->model->cpu_count; cpu++)
+		if (scene->model->cpus[cpu].present)
+			json_array_append_new(lanes,
+					      json_pack("{si sb so so so}", "cpu", cpu, "involved",
+							tally_share(&scene->cpus, cpu)->ns > 0,
+							"slices", holder_lane(scene, cpu, ran),
+							"irqs", irq_lane(scene, cpu), "losses",
+							loss_lane(scene, cpu)));
+	return lanes;
+}
+
+static bool has_lane(const struct scene *scene, task_id task)
+{
+	return g_hash_table_contains(scene->lanes, GUINT_TO_POINTER(task));
+}
+
+static json_t *list_arrows(struct scene *scene)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < scene->arrows->len; i++) {
+		const struct arrow *arrow = &g_array_index(scene->arrows, struct arrow, i);
+
+		if (has_lane(scene, arrow->waker) && has_lane(scene, arrow->sleeper))
+			json_array_append_new(list,
+					      json_pack("[III]", offset_of(scene, arrow->time_ns),
+							map_task(scene, arrow->waker),
+							map_task(scene, arrow->sleeper)));
+	}
+	return list;
+}
+
+/* In an array sorted by the time that its elements start with, the first not before a time. */
+static size_t first_from(GArray *array, uint64_t time_ns)
+{
+	size_t low = 0, high = array->len, size = g_array_get_element_size(array);
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (G_STRUCT_MEMBER(uint64_t, array->data, middle * size) < time_ns)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+G_STATIC_ASSERT(!offsetof(struct mark, time_ns) && !offsetof(struct page_span, range.start_ns));
+
+static json_t *list_marks(struct scene *scene)
+{
+	GArray *marks = scene->model->marks;
+	size_t end = first_from(marks, scene->view.end_ns + 1);
+	json_t *list = json_array();
+
+	for (size_t i = first_from(marks, scene->view.start_ns); i < end; i++) {
+		const struct mark *mark = &g_array_index(marks, struct mark, i);
+
+		if (mark->role != MARK_POINT || !has_lane(scene, mark->task))
+			continue;
+		if (!has_room(scene, json_array_size(list)))
+			break;
+		json_array_append_new(list,
+				      json_pack("[III]", offset_of(scene, mark->time_ns),
+						map_task(scene, mark->task),
+						page_name(&scene->builder->tables, mark->name)));
+	}
+	return list;
+}
+
+static json_t *list_spans(struct scene *scene)
+{
+	GArray *spans = scene->builder->spans;
+	size_t first = first_from(spans, scene->view.start_ns);
+	size_t end = first_from(spans, scene->view.end_ns);
+
+	/* Of too many, those that would be the least visible go. */
+	uint64_t least_ns = has_room(scene, end - first)
+				    ? 0
+				    : range_ns(scene->view) / (scene->slices / NOTE_SHARE);
+	json_t *list = json_array();
+
+	for (size_t i = first - MIN(first, SPANS_LOOKED_BACK); i < end; i++) {
+		const struct page_span *span = &g_array_index(spans, struct page_span, i);
+
+		if (span->range.end_ns <= scene->view.start_ns ||
+		    range_ns(span->range) < least_ns || !has_lane(scene, span->task))
+			continue;
+		if (!has_room(scene, json_array_size(list)))
+			break;
+		json_array_append_new(list,
+				      json_pack("[IIII]", offset_of(scene, span->range.start_ns),
+						map_task(scene, span->task),
+						page_name(&scene->builder->tables, span->name),
+						(json_int_t)range_ns(span->range)));
+	}
+	return list;
+}
+
+static void add_lanes(struct scene *scene, json_t *timeline)
+{
+	g_auto(tally) ran = { 0 };
+	json_t *chain = json_array(), *others = json_array();
+	size_t chain_room = scene->slices / 4 / CHAIN_LANES;
+
+	if (scene->thread != NO_TASK) {
+		chain_follow(scene->model, scene->thread, scene->range, survey_piece, scene);
+		json_array_append_new(chain, task_lane(scene, scene->thread, scene->slices / 8));
+		add_task_lanes(scene, chain, &scene->involved, CHAIN_LANES, chain_room);
+		json_object_set_new(timeline, "why", why_lane(scene));
+	}
+	json_object_set_new(timeline, "chain", chain);
+	json_object_set_new(timeline, "cpus", cpu_lanes(scene, &ran));
+	json_object_set_new(
+		timeline, "unlisted",
+		json_integer(add_task_lanes(scene, others, &ran, OTHER_LANES, chain_room / 2)));
+	json_object_set_new(timeline, "others", others);
+}
+
+json_t *page_timeline(struct page_builder *builder, task_id task, struct range range, size_t slices)
+{
+	const struct model *model = builder->tables.model;
+	uint64_t margin_ns = range_ns(range) / MARGIN_SHARE + 1;
+	g_autoptr(GArray) arrows = g_array_new(FALSE, FALSE, sizeof(struct arrow));
+	g_autoptr(GHashTable) cause_places = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) lanes = g_hash_table_new(NULL, NULL);
+	struct scene scene = {
+		builder,
+		model,
+		task,
+		range,
+		range_clip((struct range){ range.start_ns - MIN(range.start_ns, margin_ns),
+					   range.end_ns + margin_ns },
+			   model->window),
+		slices,
+		MAX(slices / 4 / MAX(model->facts->cpus->len, 1), LEAST_LANE_ROOM),
+		.arrows = arrows,
+		.causes = json_array(),
+		.cause_places = cause_places,
+		.lanes = lanes,
+	};
+	json_t *timeline =
+		json_pack("{sI sI sI so}", "from", offset_of(&scene, scene.view.start_ns), "to",
+			  offset_of(&scene, scene.view.end_ns), "wall", (json_int_t)range_ns(range),
+			  "causes", scene.causes);
+
+	add_lanes(&scene, timeline);
+	json_object_set_new(timeline, "arrows", list_arrows(&scene));
+	json_object_set_new(timeline, "marks", list_marks(&scene));
+	json_object_set_new(timeline, "spans", list_spans(&scene));
+	json_object_set_new(timeline, "thinned", json_boolean(scene.thinned));
+	tally_clear(&scene.involved);
+	tally_clear(&scene.cpus);
+	return timeline;
+}
+
+static void add_span(void *spans, const struct mark *first, const struct mark *last)
+{
+	struct page_span span = { { first->time_ns, last->time_ns }, first->task, first->name };
+
+	g_array_append_val(spans, span);
+}
+
+/* An outer span comes before those that start with it. */
+static int by_start(const void *a, const void *b)
+{
+	const struct range *x = a, *y = b;
+
+	if (x->start_ns != y->start_ns)
+		return x->start_ns < y->start_ns ? -1 : 1;
+	return (x->end_ns < y->end_ns) - (x->end_ns > y->end_ns);
+}
+
+GArray *page_spans(const struct model *model)
+{
+	GArray *spans = g_array_new(FALSE, FALSE, sizeof(struct page_span));
+	g_autoptr(pairing) pairing = pairing_new((struct pairing_rule){ 0 }, add_span, spans);
+
+	for (size_t i = 0; i < model->marks->len; i++)
+		if (g_array_index(model->marks, struct mark, i).role != MARK_POINT)
+			pairing_feed(pairing, &g_array_index(model->marks, struct mark, i), NULL);
+	g_array_sort(spans, by_start);
+	return spans;
+}

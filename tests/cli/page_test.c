@@ -1,0 +1,264 @@
+/* `report --html`, as a person uses it: in a browser, with a mouse and a keyboard. */
+#include "tests/support/browser.h"
+#include "tests/support/synth.h"
+
+#include "base/range.h"
+
+#include <glib/gstdio.h>
+
+#define TEXT_OF(selector) "document.querySelector('" selector "').textContent"
+
+#define assert_page_has(browser, expression, part)                                                 \
+	do {                                                                                       \
+		g_autofree char *found = browser_text(browser, "%s", expression);                  \
+		assert_contains(found, part);                                                      \
+	} while (0)
+#define assert_page_is(browser, expression, wanted)                                                \
+	do {                                                                                       \
+		g_autofree char *found = browser_text(browser, "%s", expression);                  \
+		assert_string_equal(found, wanted);                                                \
+	} while (0)
+
+/* Returns the page's size. */
+static int64_t open_page(struct browser *browser, const char *arguments, const char *fragment)
+{
+	g_autofree char *path = g_build_filename(scratch_folder(), "report.html", NULL);
+	g_autoptr(outcome) outcome = shell(CPFTRACE " report --html %s %s", path, arguments);
+	GStatBuf status;
+
+	assert_status(outcome, 0);
+	assert_int_equal(g_stat(path, &status), 0);
+	browser_open(browser, path, fragment);
+	return status.st_size;
+}
+
+/* Over the timeline's nth row of a type, at a fraction of the canvas's width. */
+static void hover_row(struct browser *browser, const char *type, int nth, double x)
+{
+	g_autofree char *top = browser_text(
+		browser,
+		"layOut(readFragment().group.details[readFragment().chosen].timeline, false)"
+		".filter((row) => row.type === '%s')[%d].top",
+		type, nth);
+	struct point at = browser_place(browser, "#lanes", x, 0);
+
+	at.y += g_ascii_strtod(top, NULL) + 8;
+	browser_mouse(browser, "mouseMoved", at, false);
+}
+
+static void test_a_click_on_an_outlier_shows_its_culprit(void **state)
+{
+	struct browser *browser = *state;
+	g_autoptr(json_t) report = shell_json(CPFTRACE " report --json " DATA "outliers.dat");
+
+	open_page(browser, DATA "outliers.dat", "#interval=0");
+	assert_page_is(browser, TEXT_OF("#answer h1"), text_at(report, "groups.0.verdict"));
+	assert_page_is(browser, TEXT_OF("#interval h2"), "Interval #0");
+	assert_page_is(browser, TEXT_OF("#interval") ".includes('culprit')", "false");
+
+	/* The last of the five triangles. */
+	browser_click(browser, browser_place(browser, "#scatter .slow", 0.99, 0.5));
+	assert_page_is(browser, "location.hash", "#interval=468");
+	assert_page_has(browser, TEXT_OF("#interval .verdict"), "culprit[102]");
+	hover_row(browser, "why", 0, 0.55);
+	assert_page_has(browser, TEXT_OF("#tip"), "preempted by culprit[102]");
+
+	browser_click(browser, browser_place(browser, "#histogram .slow", 0.5, 0.5));
+	assert_page_is(browser, TEXT_OF("#interval h2"), "Interval #37");
+	browser_click(browser, browser_place(browser, "[data-number=\"251\"]", 0.5, 0.5));
+	assert_page_is(browser, TEXT_OF("#interval h2"), "Interval #251");
+}
+
+static void test_zoom_and_pan_by_keyboard_and_mouse(void **state)
+{
+	struct browser *browser = *state;
+
+	open_page(browser, DATA "outliers.dat --interval 37", "");
+
+	struct point at = browser_place(browser, "#lanes", 0.5, 0.5);
+	g_autofree char *whole = browser_text(browser, "lanes.toDataURL()");
+
+	assert_page_is(browser, TEXT_OF("#extent"), "3.848 ms shown, from -142.5 µs");
+	browser_click(browser, at);
+	browser_key(browser, "+");
+	assert_page_is(browser, TEXT_OF("#extent"), "2.405 ms shown, from 578.9 µs");
+	browser_key(browser, "ArrowRight");
+	assert_page_is(browser, TEXT_OF("#extent"), "2.405 ms shown, from 1.060 ms");
+
+	g_autofree char *zoomed = browser_text(browser, "lanes.toDataURL()");
+
+	assert_string_not_equal(zoomed, whole);
+	browser_mouse(browser, "mousePressed", at, true);
+	at.x += 600;
+	browser_mouse(browser, "mouseMoved", at, true);
+	browser_mouse(browser, "mouseReleased", at, false);
+	assert_page_is(browser, TEXT_OF("#extent"), "2.405 ms shown, from -142.5 µs");
+	browser_wheel(browser, browser_place(browser, "#lanes", 0.5, 0.5), -100);
+	assert_page_has(browser, TEXT_OF("#extent"), "1.503 ms shown");
+	browser_key(browser, "0");
+	assert_page_is(browser, TEXT_OF("#extent"), "3.848 ms shown, from -142.5 µs");
+}
+
+static void test_the_lock_chain_is_drawn_and_explained(void **state)
+{
+	struct browser *browser = *state;
+
+	open_page(browser, DATA "lock-chain.dat", "#interval=1");
+	assert_page_is(browser,
+		       "data.groups[0].details[1].timeline.arrows.map(([, waker, sleeper]) =>"
+		       "`${data.tasks[waker].label} wakes ${data.tasks[sleeper].label}`)",
+		       "holder[140] wakes victim[139]");
+	hover_row(browser, "task", 0, 0.5);
+	assert_page_has(browser, TEXT_OF("#tip"), "woken by holder[140]");
+	hover_row(browser, "cpu", 2, 0.5);
+	assert_page_has(browser, TEXT_OF("#tip"), "CPU 2: inverter[141]");
+
+	/* One colour in the slowest intervals, the budgets and the CPUs' table. */
+	assert_page_is(browser,
+		       "new Set([...document.querySelectorAll('.swatch')].filter((it) =>"
+		       "it.parentNode.textContent.includes('inverter')).map((it) =>"
+		       "it.style.background)).size",
+		       "1");
+}
+
+static void test_a_loss_is_shown_as_one(void **state)
+{
+	struct browser *browser = *state;
+
+	open_page(browser, DATA "lost-events-stream.dat", "#interval=0");
+	assert_page_has(browser, TEXT_OF(".warnings"), "11877 events were lost");
+	assert_page_is(browser, TEXT_OF("#interval .badge"), "incomplete");
+	hover_row(browser, "cpu", 1, 0.5);
+	assert_page_has(browser, TEXT_OF("#tip"), "Events were lost here");
+}
+
+static void assert_nothing_injected(struct browser *browser)
+{
+	assert_page_is(browser, "document.scripts.length", "2");
+	assert_page_is(browser, "document.querySelectorAll('img, b, iframe, [onerror]').length",
+		       "0");
+}
+
+static void test_names_stay_text(void **state)
+{
+	static const char name[] = "</script><!--<img src=x onerror=alert(1)>@@data@@\"\\\xff";
+	struct browser *browser = *state;
+	g_autoptr(synth) synth = synth_new((struct synth_shape){ 0 });
+	g_autofree char *path = g_build_filename(scratch_folder(), "<b>.dat", NULL);
+	g_autofree char *quoted = g_shell_quote(path);
+	g_autofree char *begin = g_strconcat("B|7|", name, NULL);
+
+	open_page(browser, DATA "odd-names.dat", "");
+	assert_nothing_injected(browser);
+	assert_page_has(browser, TEXT_OF("#summaries"), "<b>x</b>&amp;[416]");
+	assert_page_has(browser, TEXT_OF("#summaries"), "new\\x0aline[420]");
+
+	synth_switch(synth, 0, 1000, 0, 0, 7);
+	synth_mark(synth, 0, 2000, 7, begin);
+	synth_mark(synth, 0, 9000, 7, "E|7");
+	synth_save(synth, path);
+	open_page(browser, quoted, "#interval=<img>&group=-1");
+	assert_nothing_injected(browser);
+	assert_page_has(browser, TEXT_OF("#answer h1"),
+			"</script><!--<img src=x onerror=alert(1)>");
+	hover_row(browser, "span", 0, 0.5);
+	assert_page_has(browser, TEXT_OF("#tip"), "Span: </script><!--<img");
+	assert_nothing_injected(browser);
+}
+
+static void test_every_kind_of_selection_opens(void **state)
+{
+	static const char *const cases[][2] = {
+		{ DATA "syscalls.dat", "ENOENT 100" },
+		{ DATA "throttled.dat", "throttled by a cgroup quota" },
+		{ DATA "lost-events-marker.dat", "lost" },
+		{ DATA "preempted.trace.txt --group-by process", "hog" },
+		{ DATA "outliers.dat --time 7.8156,7.8157", "No interval lies" },
+		{ DATA "outliers.dat --tid 102", "culprit[102]" },
+	};
+	struct browser *browser = *state;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		open_page(browser, cases[i][0], "");
+		assert_page_has(browser, TEXT_OF("main"), cases[i][1]);
+		assert_page_is(browser, "lanes.width > 1000", "true");
+	}
+}
+
+static void test_dark_follows_the_system(void **state)
+{
+	struct browser *browser = *state;
+
+	open_page(browser, DATA "lock-chain.dat", "#group=1");
+
+	g_autofree char *light = browser_text(browser, "lanes.toDataURL()");
+
+	assert_page_has(browser, TEXT_OF("#answer h1"), "checkpoint2 → checkpoint1");
+	browser_send(browser, "Emulation.setEmulatedMedia",
+		     json_pack("{s[{ss ss}]}", "features", "name", "prefers-color-scheme", "value",
+			       "dark"));
+	assert_page_is(browser, "getComputedStyle(document.body).backgroundColor",
+		       "rgb(17, 20, 25)");
+
+	g_autofree char *dark = browser_text(browser, "lanes.toDataURL()");
+
+	assert_string_not_equal(dark, light);
+}
+
+static void test_a_large_trace_keeps_some_detail_and_says_so(void **state)
+{
+	struct browser *browser = *state;
+	g_autoptr(synth) synth = synth_new((struct synth_shape){ .cpus = 64 });
+	g_autofree char *path = g_build_filename(scratch_folder(), "large.dat", NULL);
+	g_autofree char *whole = g_strconcat(path, " --tid 5000", NULL);
+
+	synth_play(synth, (struct synth_load){ .threads = 4, .intervals = 500, .preemptions = 8 });
+	synth_save(synth, path);
+	assert_in_range(open_page(browser, path, "#interval=31998"), 1, 10000000);
+	assert_page_has(browser, TEXT_OF("#interval"), "of the 32,000 intervals");
+	assert_page_has(browser, TEXT_OF("#interval code"), "--interval 31998 --html");
+
+	assert_in_range(open_page(browser, whole, ""), 1, 10000000);
+	assert_page_has(browser, TEXT_OF("#interval"), "Short slices are merged");
+}
+
+static void test_the_page_never_replaces_the_capture(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(outcome) outcome =
+		shell("t=%s/t.dat; cp " DATA "unpaired.dat $t; " CPFTRACE
+		      " report $t --html $t; echo $?; cmp $t " DATA "unpaired.dat",
+		      scratch_folder());
+
+	assert_status(outcome, 0);
+	assert_string_equal(outcome->out, "2\n");
+	assert_contains(outcome->err, "the capture itself");
+}
+
+static int start_browser(void **state)
+{
+	*state = browser_new();
+	return 0;
+}
+
+static int end_browser(void **state)
+{
+	g_clear_pointer(state, browser_free);
+	return 0;
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_a_click_on_an_outlier_shows_its_culprit),
+		cmocka_unit_test(test_zoom_and_pan_by_keyboard_and_mouse),
+		cmocka_unit_test(test_the_lock_chain_is_drawn_and_explained),
+		cmocka_unit_test(test_a_loss_is_shown_as_one),
+		cmocka_unit_test(test_names_stay_text),
+		cmocka_unit_test(test_every_kind_of_selection_opens),
+		cmocka_unit_test(test_dark_follows_the_system),
+		cmocka_unit_test(test_a_large_trace_keeps_some_detail_and_says_so),
+		cmocka_unit_test(test_the_page_never_replaces_the_capture),
+	};
+
+	return cmocka_run_group_tests(tests, start_browser, end_browser);
+}
