@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define DEFAULT_TOP 10
+#define BRIEF_TOP 5
 
 void summary_request_clear(struct summary_request *request)
 {
@@ -108,7 +109,7 @@ bool summary_parse(struct summary_request *request, GOptionContext *options, int
 		{ "sort", 0, 0, G_OPTION_ARG_FILENAME, &request->sort,
 		  "Sort by time, count, max, name or any other column", "COLUMN" },
 		{ "top", 0, 0, G_OPTION_ARG_FILENAME, &request->top,
-		  "Rows in each table (default 10 in text, else all; 0 for all)", "N" },
+		  "Rows in each table (default: a few in text, else all; 0 for all)", "N" },
 		{ "csv", 0, 0, G_OPTION_ARG_NONE, &request->csv, "Print one table as CSV" },
 		{ NULL },
 	};
@@ -162,7 +163,7 @@ static void describe_group(GString *text, const struct group *group, int64_t foc
 }
 
 void summary_print_selection(const struct summary_request *request, const struct analysis *analysis,
-			     uint64_t selected_ns)
+			     const struct cover *cover)
 {
 	const struct selection *selection = analysis->selection;
 	const struct group *group = covered_group(request, analysis);
@@ -171,11 +172,11 @@ void summary_print_selection(const struct summary_request *request, const struct
 	if (group)
 		describe_group(text, group, selection->focus);
 	else if (request->query.time)
-		g_string_append_printf(text, "%s to %s", text_seconds(selection->window.start_ns).s,
-				       text_seconds(selection->window.end_ns).s);
+		g_string_append_printf(text, "%s to %s", text_seconds(cover->hull.start_ns).s,
+				       text_seconds(cover->hull.end_ns).s);
 	else
 		g_string_append(text, "the whole trace");
-	g_string_append_printf(text, ": %s", text_duration(selected_ns).s);
+	g_string_append_printf(text, ": %s", text_duration(cover->total_ns).s);
 	if (selection->task)
 		g_string_append_printf(text, ", and of the threads only %s", request->query.tid);
 	g_string_append_c(text, '.');
@@ -222,6 +223,13 @@ static size_t arrange(const struct summary_request *request, const struct sheet 
 	return MIN(json_array_size(rows), request->rows && !is_total ? request->rows : otherwise);
 }
 
+static size_t usual_rows(const struct summary_request *request, const struct sheet *sheet)
+{
+	if (sheet->whole)
+		return SIZE_MAX;
+	return sheet->brief && !request->tables ? BRIEF_TOP : DEFAULT_TOP;
+}
+
 void summary_print_tables(const struct summary_request *request, json_t *rows,
 			  const char *const *usual)
 {
@@ -231,8 +239,7 @@ void summary_print_tables(const struct summary_request *request, json_t *rows,
 		if (request->tables ? is_chosen(request, sheet)
 				    : g_strv_contains(usual, sheet->key))
 			sheet_print(sheet, table,
-				    arrange(request, sheet, table,
-					    sheet->whole ? SIZE_MAX : DEFAULT_TOP),
+				    arrange(request, sheet, table, usual_rows(request, sheet)),
 				    stdout);
 	}
 }

@@ -30,7 +30,7 @@ GArray *summary_ranges(const struct summary_request *request, const struct analy
 
 /* Says which time that is: a line of text, or the member "selection" of the open object. */
 void summary_print_selection(const struct summary_request *request, const struct analysis *analysis,
-			     uint64_t selected_ns);
+			     const struct cover *cover);
 void summary_put_selection(const struct summary_request *request, const struct analysis *analysis,
 			   const struct cover *cover, struct json_writer *writer);
 

@@ -71,7 +71,7 @@ static void print_text(const struct summary_request *request, const struct analy
 				      NULL };
 
 	text_paragraph(stdout, 0, verdict);
-	summary_print_selection(request, analysis, summary->cover.total_ns);
+	summary_print_selection(request, analysis, &summary->cover);
 	summary_print_tables(request, rows, usual);
 	if (threads > 1 && !request->tables)
 		summary_print_next(request, analysis, "syscalls", " --table thread_calls");

@@ -5,6 +5,7 @@
 #include "view/text.h"
 
 #define LIMIT_STEPS 100000
+#define NOTABLE_PERCENT 5 /* of the busy time */
 
 extern const struct verb verb_system;
 
@@ -74,10 +75,19 @@ static struct system_summary *summarise(const struct job *job, struct range boun
 				  job->analysis->selection->task);
 }
 
+/* Otherwise the table of processes would only repeat that of threads. */
 static bool has_threaded_process(const json_t *rows)
 {
-	return json_array_size(json_object_get(rows, "processes")) <
-	       json_array_size(json_object_get(rows, "threads"));
+	const json_t *processes = json_object_get(rows, "processes");
+
+	for (size_t i = 0; i < json_array_size(processes); i++) {
+		const json_t *row = json_array_get(processes, i);
+
+		if (row_get(row, "threads") > 1 &&
+		    row_get(row, "cpu_ns") >= row_get(rows, "busy_ns") / 100 * NOTABLE_PERCENT)
+			return true;
+	}
+	return false;
 }
 
 static void print_tables(const struct job *job, json_t *rows)
@@ -145,7 +155,7 @@ static void print_text(const struct job *job, const struct system_summary *summa
 	g_autofree char *verdict = system_verdict(summary, rows);
 
 	text_paragraph(stdout, 0, verdict);
-	summary_print_selection(job->request, job->analysis, job->cover.total_ns);
+	summary_print_selection(job->request, job->analysis, &job->cover);
 	if (job->every_ns)
 		show_series(job, NULL);
 	else

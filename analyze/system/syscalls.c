@@ -4,9 +4,11 @@
 
 #include <string.h>
 
-/* Fewer failures than these are what starting a program or probing for a file takes. */
+/* Less than this is what starting a program or probing for a file takes. */
 #define BURST_LEAST 50
 #define BURST_LEAST_PER_RANGE 3
+#define BURST_LEAST_PER_FILE 20
+#define BURST_LEAST_PERCENT 1
 
 void call_sum_add(struct call_sum *sum, const struct call_sum *more)
 {
@@ -197,16 +199,23 @@ static struct burst gather(const struct syscall_summary *summary, size_t *next)
 	return abi_error_is_routine(&facts->abi, first->error) ? (struct burst){ 0 } : burst;
 }
 
+static bool is_notable(const struct burst *burst, const struct cover *cover)
+{
+	bool scattered = burst->file && burst->file_count < BURST_LEAST_PER_FILE;
+
+	return burst->count >= BURST_LEAST &&
+	       burst->count >= (uint64_t)BURST_LEAST_PER_RANGE * cover->ranges->len &&
+	       (!scattered || burst->ns >= cover->total_ns / 100 * BURST_LEAST_PERCENT);
+}
+
 struct burst syscall_burst(const struct syscall_summary *summary)
 {
-	uint64_t least =
-		MAX(BURST_LEAST, (uint64_t)BURST_LEAST_PER_RANGE * summary->cover.ranges->len);
 	struct burst best = { 0 };
 
 	for (size_t next = 0; next < summary->failures->len;) {
 		struct burst burst = gather(summary, &next);
 
-		if (burst.count >= least && burst.count > best.count)
+		if (burst.count > best.count && is_notable(&burst, &summary->cover))
 			best = burst;
 	}
 	return best;

@@ -34,6 +34,7 @@ struct sheet {
 	const struct sheet_column *columns; /* they end with a NULL key */
 	const char *order;		    /* the column that sorts it by default, or NULL */
 	bool whole;			    /* text shows all its rows unless a number is given */
+	bool brief; /* text shows fewer rows unless it is asked for by name */
 };
 
 /* Each ends with a NULL key. */

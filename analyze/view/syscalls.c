@@ -12,12 +12,15 @@ char *burst_sentence(const struct burst *burst)
 
 	g_string_printf(text, "%s failed %s times with %s, which took %s", burst->name,
 			text_count(burst->count).s, burst->error.s, text_duration(burst->ns).s);
-	if (burst->file_count > burst->path_count)
-		g_string_append_printf(text, "; %s of them looked for %s in several folders",
-				       text_count(burst->file_count).s, burst->file);
-	else if (burst->path_count > 1)
-		g_string_append_printf(text, "; %s of them were on %s",
-				       text_count(burst->path_count).s, burst->path);
+
+	uint64_t most = burst->file_count;
+	struct word how_many = most == burst->count ? (struct word){ "all" } : text_count(most);
+
+	if (most > burst->path_count)
+		g_string_append_printf(text, "; %s of them looked for %s, in several folders",
+				       how_many.s, burst->file);
+	else if (most > 1)
+		g_string_append_printf(text, "; %s of them were on %s", how_many.s, burst->path);
 	g_string_append_c(text, '.');
 	return text_safe(text->str);
 }

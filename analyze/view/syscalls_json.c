@@ -50,7 +50,7 @@ static const struct sheet_column open_calls[] = {
 
 const struct sheet syscall_sheets[] = {
 	{ "syscalls", "Calls, with time in ms", calls, "total_ns" },
-	{ "paths", "Paths of failing calls", paths, "count" },
+	{ "paths", "Paths of failing calls", paths, "count", .brief = true },
 	{ "cgroups", "Cgroups", tasks, "total_ns" },
 	{ "processes", "Processes", tasks, "total_ns" },
 	{ "threads", "Threads", tasks, "total_ns" },

@@ -12,12 +12,16 @@ struct state {
 	struct definitions *probes; /* NULL until one is needed */
 };
 
-/* The calls that programs search with, by their events' names. Not every machine has them all. */
-static const char *const path_calls[] = {
-	"open",	  "openat",    "openat2",    "newstat",	 "newlstat",   "newfstatat", "statx",
-	"access", "faccessat", "faccessat2", "readlink", "readlinkat", "execve",     "execveat",
-	"chdir",  "mkdir",     "mkdirat",    "unlink",	 "unlinkat",   "stat64",     "fstatat64",
-};
+/*
+ * Calls that take a path, by their events' names; not every machine has them all. Each probe
+ * lengthens the recording's start and end, so only the calls that programs search with get one.
+ */
+static const char *const searching_calls[] = { "open",	    "openat",	  "newstat", "newfstatat",
+					       "stat64",    "fstatat64",  "statx",   "access",
+					       "faccessat", "faccessat2", "execve" };
+static const char *const other_calls[] = { "openat2", "readlink", "readlinkat", "execveat", "chdir",
+					   "mkdir",   "mkdirat",  "unlink",	"unlinkat", "rmdir",
+					   "rename",  "renameat", "renameat2",	"statfs" };
 
 static void *create(GOptionContext *options)
 {
@@ -48,9 +52,10 @@ struct path_field {
 	bool has_text;	  /* recent kernels add the text themselves */
 };
 
-static struct path_field find_path_field(const char *event)
+static struct path_field find_path_field(const char *call)
 {
-	static const char *const names[] = { "filename", "pathname", "path" };
+	static const char *const names[] = { "filename", "pathname", "path", "oldname" };
+	g_autofree char *event = g_strconcat("sys_enter_", call, NULL);
 	g_autofree char *format = tracefs_event_file_read(NULL, "syscalls", event, "format", NULL);
 
 	for (size_t i = 0; format && i < G_N_ELEMENTS(names); i++) {
@@ -77,26 +82,41 @@ static bool probe_path(struct state *state, struct session *session, const char 
 			      error);
 }
 
-/* A kernel that gives the text itself omits only legacy calls, which are not worth a probe. */
+static bool probe_paths(struct state *state, struct session *session, GError **error)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(searching_calls); i++) {
+		const char *field = find_path_field(searching_calls[i]).name;
+
+		if (field && !probe_path(state, session, searching_calls[i], field, error))
+			return false;
+	}
+	return true;
+}
+
+static bool enable_paths(struct session *session, const char *const *calls, size_t count,
+			 GError **error)
+{
+	for (size_t i = 0; i < count; i++) {
+		g_autofree char *event = g_strconcat("sys_enter_", calls[i], NULL);
+
+		if (find_path_field(calls[i]).has_text &&
+		    !session_enable(session, SCOPE_TREE, "syscalls", event, NULL, error))
+			return false;
+	}
+	return true;
+}
+
 static bool record_paths(struct state *state, struct session *session, GError **error)
 {
-	struct path_field usual = find_path_field("sys_enter_openat");
+	struct path_field usual = find_path_field("openat");
 
 	if (!usual.name)
 		return fail(error,
 			    "this kernel has no event for each call (CONFIG_FTRACE_SYSCALLS)");
-	for (size_t i = 0; i < G_N_ELEMENTS(path_calls); i++) {
-		g_autofree char *event = g_strconcat("sys_enter_", path_calls[i], NULL);
-		struct path_field field = find_path_field(event);
-
-		if (field.has_text &&
-		    !session_enable(session, SCOPE_TREE, "syscalls", event, NULL, error))
-			return false;
-		if (field.name && !usual.has_text &&
-		    !probe_path(state, session, path_calls[i], field.name, error))
-			return false;
-	}
-	return true;
+	if (!usual.has_text)
+		return probe_paths(state, session, error);
+	return enable_paths(session, searching_calls, G_N_ELEMENTS(searching_calls), error) &&
+	       enable_paths(session, other_calls, G_N_ELEMENTS(other_calls), error);
 }
 
 static bool record_syscalls(struct state *state, struct session *session, GError **error)

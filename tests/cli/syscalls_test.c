@@ -69,6 +69,32 @@ static void a_trace_without_calls_says_how_to_record_them(G_GNUC_UNUSED void **s
 	assert_contains(arch->err, "not 'vax'");
 }
 
+static void the_missing_library_is_named(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(outcome) run = shell(SYSCALLS "samples/loader/loader.dat | tr '\\n' ' '");
+	g_autoptr(outcome) report = shell(CPFTRACE " report samples/loader/loader.dat");
+	g_autoptr(json_t) root = shell_json(SYSCALLS "samples/loader/loader.dat --json");
+
+	assert_contains(run->out, "all of them looked for libfastcodec.so.1, in several folders");
+	assert_contains(report->out, "libfastcodec.so.1");
+	assert_int_equal(number_at(root, "paths.0.count"), 200);
+	assert_true(g_str_has_suffix(text_at(root, "paths.0.path"), "/libfastcodec.so.1"));
+}
+
+static void the_frequent_fsync_leads(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(json_t) root = shell_json(SYSCALLS "samples/journal/journal.dat --json");
+	g_autoptr(outcome) report =
+		shell(CPFTRACE " report samples/journal/journal.dat --interval 0");
+
+	assert_int_equal(rows_in(root, "syscalls"), 2);
+	assert_string_equal(text_at(root, "syscalls.0.name"), "fsync");
+	assert_int_equal(number_at(root, "syscalls.0.calls"), 200);
+	assert_true(number_at(root, "syscalls.0.off_cpu_ns") > 0);
+	assert_true(json_is_null(json_at(root, "burst")));
+	assert_contains(report->out, "in fsync");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -76,6 +102,8 @@ int main(void)
 		cmocka_unit_test(text_needs_to_be_told_its_machine),
 		cmocka_unit_test(every_table_has_the_same_total),
 		cmocka_unit_test(csv_is_sorted_and_cut),
+		cmocka_unit_test(the_missing_library_is_named),
+		cmocka_unit_test(the_frequent_fsync_leads),
 		cmocka_unit_test(a_trace_without_calls_says_how_to_record_them),
 	};
 

@@ -150,6 +150,32 @@ static void odd_names_stay_text(G_GNUC_UNUSED void **state)
 	assert_contains(run->out, "\\x0a");
 }
 
+static void the_journal_thread_is_named(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(outcome) run = shell(SYSTEM "samples/journal/journal.dat | tr '\\n' ' '");
+	g_autoptr(json_t) root = shell_json(SYSTEM "samples/journal/journal.dat --json");
+	json_t *writer = row_with(root, "io", "comm", "journal");
+
+	assert_contains(run->out, "led by jbd2/nvme0n1-8");
+	check_sums(root, number_at(root, "selection.selected_ns"));
+	assert_int_equal(number_at(writer, "written_bytes"), 200 * 4096);
+	assert_in_range(number_at(writer, "io_wait_ns"), 1, number_at(writer, "blocked_ns"));
+}
+
+static void grouping_keeps_the_sums(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(json_t) apart = shell_json(SYSTEM "samples/journal/journal.dat --json");
+	g_autoptr(json_t) root =
+		shell_json(SYSTEM "samples/journal/journal.dat --json --group-by cgroup");
+
+	assert_true(rows_in(root, "cgroups") < rows_in(root, "processes"));
+	assert_true(rows_in(root, "processes") < rows_in(root, "threads"));
+	assert_int_equal(column_sum(root, "cgroups", "cpu_ns"),
+			 column_sum(apart, "threads", "cpu_ns"));
+	assert_int_equal(column_sum(root, "latency", "count"),
+			 column_sum(apart, "latency", "count"));
+}
+
 static void bad_usage_names_its_cause(G_GNUC_UNUSED void **state)
 {
 	static const char *const cases[][2] = {
@@ -185,6 +211,8 @@ int main(void)
 		cmocka_unit_test(a_tid_narrows_the_tasks_and_not_the_cpus),
 		cmocka_unit_test(csv_is_one_table),
 		cmocka_unit_test(odd_names_stay_text),
+		cmocka_unit_test(the_journal_thread_is_named),
+		cmocka_unit_test(grouping_keeps_the_sums),
 		cmocka_unit_test(bad_usage_names_its_cause),
 	};
 

@@ -79,6 +79,29 @@ static void the_tree_is_recorded_with_its_paths_and_nothing_else(G_GNUC_UNUSED v
 	assert_int_equal(rows_in(all, "processes"), 2);
 }
 
+static void the_whole_machine_leaves_out_the_recorder(G_GNUC_UNUSED void **state)
+{
+	need_tracing();
+
+	/* The link's name tells this recorder from any other. The loop makes calls meanwhile. */
+	g_autoptr(outcome) run =
+		shell("ln -s \"$PWD/" CPFTRACE "\" %s/own-recorder && cd %s && { "
+		      "./own-recorder record -a --syscalls --duration 200ms -o live.dat & "
+		      "while kill -0 $! 2>/dev/null; do sleep 0.02; done; wait $!; }",
+		      folder, folder);
+
+	assert_status(run, 0);
+
+	g_autoptr(json_t) machine = summary("system --all --table threads");
+	g_autoptr(json_t) calls = summary("syscalls --all --table threads");
+	json_t *pid = json_at(row_with(machine, "threads", "comm", "own-recorder"), "pid"), *row;
+	size_t i;
+
+	assert_true(rows_in(calls, "threads") > 0);
+	json_array_foreach(json_at(calls, "threads"), i, row)
+		assert_false(json_equal(json_at(row, "pid"), pid));
+}
+
 static void switches_agree_with_getrusage(G_GNUC_UNUSED void **state)
 {
 	need_tracing();
@@ -121,6 +144,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(counts_and_errors_agree_with_strace),
 		cmocka_unit_test(the_tree_is_recorded_with_its_paths_and_nothing_else),
+		cmocka_unit_test(the_whole_machine_leaves_out_the_recorder),
 		cmocka_unit_test(switches_agree_with_getrusage),
 		cmocka_unit_test(direct_writes_are_the_writers),
 	};
