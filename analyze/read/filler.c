@@ -130,13 +130,18 @@ static void fill_probe(struct filler *filler, struct event *event, const struct 
 
 static void fill_block(struct filler *filler, struct event *event, const int64_t *values)
 {
+	const char *flags = names_text(filler->names, values[3]);
 	uint32_t device = values[0];
 
 	event->block.device =
 		values[4] == ABSENT ? device : device << MINOR_BITS | (uint32_t)values[4];
 	event->block.sector = values[1];
 	event->block.bytes = (uint32_t)values[2] * SECTOR_BYTES;
-	event->block.write = strchr(names_text(filler->names, values[3]), 'W');
+	event->block.write = strchr(flags, 'W');
+
+	/* Discarding and zeroing cover sectors and move no data. */
+	if (event->block.bytes && !strpbrk(flags, "RW"))
+		event->kind = EVENT_OTHER;
 }
 
 void filler_fill(struct filler *filler, struct event *event, const struct typed_name *name,

@@ -141,6 +141,7 @@ static void other_kernels_and_tools_print_otherwise(void **state)
 		{ "block_bio_queue: 8,1 RA 100 + 8 [cat]", "queue 800001 100 4096 R" },
 		{ "block_rq_issue: 8,1 WS 512 () 100 + 1 be,0,4 [dd]", "issue 800001 100 512 W" },
 		{ "block_rq_complete: 8,1 WS () 100 + 1 [0]", "complete 800001 100 512 W" },
+		{ "block_bio_queue: 8,1 DS 100 + 8 [fstrim]", "other" },
 		{ "do_idle <-cpu_startup_entry", "other" },
 	};
 
