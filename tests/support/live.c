@@ -1,5 +1,7 @@
 #include "tests/support/live.h"
 
+#include "read/capture.h"
+
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -103,4 +105,46 @@ void job_free(struct job *job)
 	fclose(job->out);
 	g_string_free(job->said, TRUE);
 	g_free(job);
+}
+
+const char *scratch_trace(void)
+{
+	g_autofree char *path = g_build_filename(scratch_folder(), "trace.dat", NULL);
+
+	return g_intern_string(path);
+}
+
+static bool ignore_events(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const struct event *events,
+			  G_GNUC_UNUSED size_t count, G_GNUC_UNUSED GError **error)
+{
+	return true;
+}
+
+struct facts *facts_of(const char *trace)
+{
+	struct facts *facts = facts_new();
+	GError *error = NULL;
+
+	if (!capture_read(trace, &(struct capture_options){ 0 }, facts, ignore_events, NULL,
+			  &error))
+		fail_msg("%s", error->message);
+	return facts;
+}
+
+int64_t time_of(json_t *tasks, const char *comm)
+{
+	int64_t ns = 0;
+	json_t *task;
+	size_t i;
+
+	json_array_foreach(tasks, i, task)
+		if (!g_strcmp0(json_string_value(json_object_get(task, "comm")), comm))
+			ns += number_at(task, "ns");
+	return ns;
+}
+
+json_t *report_on(const char *trace, const char *options)
+{
+	return shell_json(CPFTRACE " report --json --from checkpoint1 --to checkpoint2 %s %s",
+			  options, trace);
 }

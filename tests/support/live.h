@@ -1,6 +1,7 @@
 /* What the tests that really record share. */
 #pragma once
 
+#include "base/facts.h"
 #include "tests/support/test.h"
 
 #include <stdio.h>
@@ -34,3 +35,15 @@ int job_finish(struct job *job);
 /* Kills it if it has not finished. */
 void job_free(struct job *job);
 DEFINE_AUTOPTR(job, job_free)
+
+/* A path in a new scratch folder; it lives as long as the program. */
+const char *scratch_trace(void);
+
+/* Reads a trace for its facts and notes alone. */
+struct facts *facts_of(const char *trace);
+
+/* In a JSON list of tasks, the time of those with that name. */
+int64_t time_of(json_t *tasks, const char *comm);
+
+/* What a report on checkpoint1 to checkpoint2 says, with more options if any. */
+json_t *report_on(const char *trace, const char *options);
