@@ -10,7 +10,7 @@ GUEST_SAMPLES := $(sort $(shell find samples -name '*.guest.sh'))
 guest_chosen = $(foreach job,$(1),$(if $(findstring $(or $(ONLY),/),$(job)),$(job)))
 
 guest-deps:
-	@.ci/deps qemu-system-x86 busybox cpio
+	@.ci/deps qemu-system-x86 busybox cpio e2fsprogs
 
 $(BUILD)/guest/6.1:
 	@mkdir -p $(@D)
