@@ -38,7 +38,7 @@ static const struct {
 /* On x86 the local timer and the IPIs bypass irq_handler_entry. */
 static bool enable_vectors(struct session *session, GError **error)
 {
-	char **names = tracefs_system_events(NULL, "irq_vectors");
+	char **names = tracefs_system_events(tracefs_tracing_dir(), "irq_vectors");
 	bool enabled = true;
 
 	for (size_t i = 0; enabled && names && names[i]; i++)

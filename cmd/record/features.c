@@ -2,10 +2,6 @@
 
 #include "cmd/verb.h"
 
-#pragma weak feature_probes
-#pragma weak feature_profile
-#pragma weak feature_syscalls
-
 static const struct feature *const table[] = { &feature_probes, &feature_syscalls,
 					       &feature_profile };
 
@@ -21,8 +17,7 @@ struct features *features_new(GOptionContext *options)
 	struct features *features = g_new0(struct features, 1);
 
 	for (size_t i = 0; i < COUNT; i++)
-		if (table[i])
-			features->states[i] = table[i]->create(options);
+		features->states[i] = table[i]->create(options);
 	return features;
 }
 
@@ -31,8 +26,7 @@ void features_free(struct features *features)
 	if (!features)
 		return;
 	for (size_t i = COUNT; i--;)
-		if (table[i])
-			table[i]->destroy(features->states[i]);
+		table[i]->destroy(features->states[i]);
 	g_free(features);
 }
 
@@ -41,7 +35,7 @@ const char *features_option_given(const struct features *features)
 	const char *option = NULL;
 
 	for (size_t i = 0; i < COUNT && !option; i++)
-		if (table[i] && table[i]->option_given)
+		if (table[i]->option_given)
 			option = table[i]->option_given(features->states[i]);
 	return option;
 }
@@ -49,8 +43,7 @@ const char *features_option_given(const struct features *features)
 bool features_check(struct features *features, const struct plan *plan, GError **error)
 {
 	for (size_t i = 0; i < COUNT; i++)
-		if (table[i] && table[i]->check &&
-		    !table[i]->check(features->states[i], plan, error))
+		if (table[i]->check && !table[i]->check(features->states[i], plan, error))
 			return false;
 	return true;
 }
@@ -59,7 +52,7 @@ bool features_prepare(struct features *features, const struct target *target,
 		      struct session *session, GError **error)
 {
 	for (size_t i = 0; i < COUNT; i++)
-		if (table[i] && table[i]->prepare &&
+		if (table[i]->prepare &&
 		    !table[i]->prepare(features->states[i], target, session, error))
 			return false;
 	return true;
@@ -68,7 +61,7 @@ bool features_prepare(struct features *features, const struct target *target,
 bool features_start(struct features *features, GError **error)
 {
 	for (size_t i = 0; i < COUNT; features->started = ++i)
-		if (table[i] && table[i]->start && !table[i]->start(features->states[i], error))
+		if (table[i]->start && !table[i]->start(features->states[i], error))
 			return false;
 	return true;
 }
@@ -78,7 +71,7 @@ void features_stop(struct features *features)
 	while (features->started) {
 		size_t i = --features->started;
 
-		if (table[i] && table[i]->stop)
+		if (table[i]->stop)
 			table[i]->stop(features->states[i]);
 	}
 }
@@ -89,7 +82,7 @@ void features_save(struct features *features, struct range kept, struct notes *n
 	for (size_t i = 0; i < COUNT; i++) {
 		g_autoptr(GError) error = NULL;
 
-		if (table[i] && table[i]->save &&
+		if (table[i]->save &&
 		    !table[i]->save(features->states[i], kept, notes, attachments, &error))
 			say("warning: %s", error->message);
 	}
@@ -98,6 +91,6 @@ void features_save(struct features *features, struct range kept, struct notes *n
 void features_saved(struct features *features, const char *path)
 {
 	for (size_t i = 0; i < COUNT; i++)
-		if (table[i] && table[i]->saved)
+		if (table[i]->saved)
 			table[i]->saved(features->states[i], path);
 }

@@ -17,16 +17,30 @@
 #define LEAST_DEFAULT_KB 1024
 #define DEFAULT_MEMORY_SHARE 32
 
+static char *path_of(const struct instance *instance, const char *file)
+{
+	if (!instance)
+		return g_build_filename(tracefs_tracing_dir(), file, NULL);
+	return tracefs_instance_get_file(instance->tracefs, file);
+}
+
+bool instance_has(const struct instance *instance, const char *file)
+{
+	g_autofree char *path = path_of(instance, file);
+
+	return !faccessat(AT_FDCWD, path, F_OK, AT_EACCESS);
+}
+
 int instance_open(struct instance *instance, const char *file, int flags, GError **error)
 {
-	int fd = tracefs_instance_file_open(instance->tracefs, file, flags | O_CLOEXEC);
+	g_autofree char *path = path_of(instance, file);
+	int fd = open(path, flags | O_CLOEXEC);
 
 	if (fd < 0)
 		fail_errno(error, "cannot open tracefs's %s", file);
 	return fd;
 }
 
-/* Not with O_TRUNC, as libtracefs would: that empties lists such as set_event_pid. */
 bool instance_write(struct instance *instance, const char *file, const char *text, GError **error)
 {
 	int fd = instance_open(instance, file, O_WRONLY, error);
@@ -44,8 +58,9 @@ bool instance_write(struct instance *instance, const char *file, const char *tex
 
 char *instance_read(struct instance *instance, const char *file)
 {
-	return tracefs_instance_file_read(instance ? instance->tracefs : NULL, file, NULL)
-		       ?: g_strdup("");
+	g_autofree char *path = path_of(instance, file);
+
+	return procfs_read("%s", path);
 }
 
 bool instance_set_option(struct instance *instance, const char *option, GError **error)
@@ -142,7 +157,7 @@ static int compare_ints(const void *a, const void *b)
 
 static bool list_cpus(struct instance *instance, GError **error)
 {
-	g_autofree char *path = tracefs_instance_get_file(instance->tracefs, "per_cpu");
+	g_autofree char *path = path_of(instance, "per_cpu");
 	g_autoptr(GDir) folder = g_dir_open(path, 0, error);
 	const char *name;
 

@@ -22,9 +22,14 @@ struct instance *instance_new(uint64_t buffer_kb, GError **error);
 void instance_free(struct instance *instance);
 DEFINE_AUTOPTR(instance, instance_free)
 
+/* For the files below, a NULL instance is the top level of tracefs. */
+
+bool instance_has(const struct instance *instance, const char *file);
+
+/* Never truncates, so a line is added to a list such as dynamic_events. */
 bool instance_write(struct instance *instance, const char *file, const char *text, GError **error);
 
-/* The file's text, to be freed with g_free(); "" if it cannot be read. NULL is the top level. */
+/* The file's text, to be freed with g_free(); "" if it cannot be read. */
 char *instance_read(struct instance *instance, const char *file);
 
 /* Close-on-exec; or -1. */

@@ -1,41 +1,21 @@
 #include "cmd/record/preflight.h"
 
+#include "live/tracefs_root.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <linux/mount.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
-#include <sys/syscall.h>
 #include <tracefs.h>
 #include <unistd.h>
 
-#define USUAL_PLACE "/sys/kernel/tracing"
-
 /* The kernel gives the first pid namespace this inode. */
 #define FIRST_PID_NAMESPACE 0xEFFFFFFCU
-
-/* Unlike a private mount namespace, this leaves the command and every path as they are. */
-static int mount_detached(void)
-{
-	int context = syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
-	int mount = -1;
-
-	if (context < 0)
-		return -1;
-	if (!syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
-		mount = syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
-
-	int cause = errno;
-
-	close(context);
-	errno = cause;
-	return mount;
-}
 
 static bool explain_unmounted(GError **error)
 {
@@ -46,21 +26,23 @@ static bool explain_unmounted(GError **error)
 		return fail(error,
 			    "tracing needs root: tracefs is not mounted, and this user may not "
 			    "mount it. Run cpftrace with sudo");
-	return fail(error,
-		    "tracefs is not mounted for writing, and mounting it failed (%s). Start a "
-		    "container with --privileged, or run 'mount -t tracefs nodev " USUAL_PLACE "'",
-		    g_strerror(errno));
+	return fail(
+		error,
+		"tracefs is not mounted for writing, and mounting it failed (%s). Start a "
+		"container with --privileged, or run 'mount -t tracefs nodev " TRACEFS_USUAL_PLACE
+		"'",
+		g_strerror(errno));
 }
 
 static char *find_tracefs(GError **error)
 {
 	struct statfs usual;
 
-	if (!statfs(USUAL_PLACE, &usual) && usual.f_type == TRACEFS_MAGIC &&
+	if (!statfs(TRACEFS_USUAL_PLACE, &usual) && usual.f_type == TRACEFS_MAGIC &&
 	    !(usual.f_flags & ST_RDONLY))
-		return g_strdup(USUAL_PLACE);
+		return g_strdup(TRACEFS_USUAL_PLACE);
 
-	int mount = mount_detached();
+	int mount = tracefs_mount_detached();
 
 	if (mount < 0) {
 		explain_unmounted(error);
@@ -119,27 +101,34 @@ int preflight_lock(const char *instance, int operation)
 	return fd;
 }
 
-static int note_if_left(const char *name, void *leftovers)
+GStrv preflight_instances(void)
 {
-	int fd = g_str_has_prefix(name, INSTANCE_PREFIX) ? preflight_lock(name, LOCK_SH | LOCK_NB)
-							 : -1;
+	g_autofree char *path = g_build_filename(tracefs_tracing_dir(), "instances", NULL);
+	g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+	g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
 
-	if (fd >= 0) {
-		g_strv_builder_add(leftovers, name);
-		close(fd);
-	}
-	return 0;
+	for (const char *name; folder && (name = g_dir_read_name(folder));)
+		if (g_str_has_prefix(name, INSTANCE_PREFIX))
+			g_strv_builder_add(names, name);
+	return g_strv_builder_end(names);
 }
 
 GStrv preflight_leftovers(void)
 {
 	g_autoptr(GStrvBuilder) leftovers = g_strv_builder_new();
 	int all = preflight_lock("", LOCK_EX);
+	g_auto(GStrv) names = preflight_instances();
 
-	if (all >= 0) {
-		tracefs_instances_walk(note_if_left, leftovers);
-		close(all);
+	for (size_t i = 0; all >= 0 && names[i]; i++) {
+		int fd = preflight_lock(names[i], LOCK_SH | LOCK_NB);
+
+		if (fd >= 0) {
+			g_strv_builder_add(leftovers, names[i]);
+			close(fd);
+		}
 	}
+	if (all >= 0)
+		close(all);
 	return g_strv_builder_end(leftovers);
 }
 
@@ -148,7 +137,8 @@ void preflight_sweep(void)
 	g_auto(GStrv) leftovers = preflight_leftovers();
 
 	for (size_t i = 0; leftovers[i]; i++) {
-		struct tracefs_instance *instance = tracefs_instance_alloc(NULL, leftovers[i]);
+		struct tracefs_instance *instance =
+			tracefs_instance_alloc(tracefs_tracing_dir(), leftovers[i]);
 
 		if (instance && tracefs_instance_destroy(instance))
 			tracefs_instance_file_clear(instance, "set_event");

@@ -10,7 +10,9 @@
  * Points libtracefs at a tracefs in which this process may make instances; call it before any
  * other function of that library. If none is mounted, the mount is attached to no namespace and
  * lives in a close-on-exec descriptor, which a forked child must keep open to use libtracefs.
- * The error tells unmounted, forbidden and locked down apart, each with its remedy.
+ * Many functions of libtracefs overlook such a mount when they are given no instance, so reach the
+ * top level through instance.h. The error tells unmounted, forbidden and locked down apart, each
+ * with its remedy.
  */
 bool preflight_tracefs(GError **error);
 
@@ -23,6 +25,9 @@ bool preflight_global_pids(void);
  * shares a lock on the parent from making one until then.
  */
 int preflight_lock(const char *instance, int operation);
+
+/* The names of all of cpftrace's instances. */
+GStrv preflight_instances(void);
 
 /* The names of the instances whose recorder is dead. Changes nothing. */
 GStrv preflight_leftovers(void);

@@ -12,8 +12,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#pragma weak record_unprivileged
-
 /* Everything, from the start to the end. */
 struct whole {
 	struct recording *recording;
@@ -134,7 +132,7 @@ int record(struct request *request, bool *saved)
 
 	if (!output)
 		return say_error(error, STATUS_RECORDER_FAILED);
-	if (request->unprivileged && record_unprivileged)
+	if (request->unprivileged)
 		return record_unprivileged(&request->plan, output, saved);
 	return record_traced(request, output, saved);
 }

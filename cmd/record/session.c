@@ -92,7 +92,9 @@ const GArray *session_events(const struct session *session)
 
 bool session_has_event(const char *system, const char *event)
 {
-	return tracefs_event_file_exists(NULL, system, event, "enable");
+	g_autofree char *file = g_build_filename("events", system, event, "enable", NULL);
+
+	return instance_has(NULL, file);
 }
 
 bool session_enable(struct session *session, enum scope scope, const char *system,

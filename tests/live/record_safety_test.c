@@ -112,6 +112,21 @@ static void without_the_right_to_trace_the_remedy_is_named(G_GNUC_UNUSED void **
 	assert_string_equal(outcome->out, "");
 }
 
+/* Hides any mount that the machine has. Probes and syscalls reach the top level of tracefs too. */
+static void an_unmounted_tracefs_is_mounted_for_the_recorder_alone(G_GNUC_UNUSED void **state)
+{
+	need_tracing();
+
+	const char *trace = scratch_trace();
+	g_autoptr(outcome) outcome = shell(
+		"unshare -m sh -c 'umount -a -l -t tracefs; " CPFTRACE " record --syscalls --func "
+		"libc.so.6:write -o %s -- cat /proc/mounts 2>&1; cat /proc/mounts'",
+		trace);
+
+	assert_lacks(outcome->out, "tracefs");
+	assert_contains(outcome->out, "saved");
+}
+
 static int instances_of(GPid recorder)
 {
 	g_autofree char *line = g_strdup_printf("ls instances | grep -c ^cpftrace-%d-", recorder);
@@ -199,7 +214,7 @@ static void a_full_disk_keeps_what_was_captured(G_GNUC_UNUSED void **state)
 	g_autoptr(job) job =
 		job_start("unshare -m sh -c 'mount -t tmpfs -o size=2m none $0 && echo previous "
 			  ">$0/t.dat && " CPFTRACE " record --minimal -b 1M -o $0/t.dat -- sh -c "
-						   "\"until [ -e $0/t.dat.old ]; do " ACTOR
+			  "\"until [ -e $0/t.dat.old ]; do " ACTOR
 			  " quick 5000; done >/dev/null\"; echo status $?; cat $0/t.dat.old; cp "
 			  "$0/t.dat $1' %s %s",
 			  scratch_folder(), trace);
@@ -222,6 +237,7 @@ int main(void)
 		cmocka_unit_test(under_sudo_the_caller_runs_the_command_and_owns_the_file),
 		cmocka_unit_test(under_sudo_the_output_needs_the_callers_rights),
 		cmocka_unit_test(without_the_right_to_trace_the_remedy_is_named),
+		cmocka_unit_test(an_unmounted_tracefs_is_mounted_for_the_recorder_alone),
 		cmocka_unit_test(a_signal_reaches_the_command_and_the_trace_is_saved),
 		cmocka_unit_test(after_sigkill_tracing_stops_and_the_next_run_tidies_up),
 		cmocka_unit_test(a_surviving_child_neither_hangs_nor_fails_the_recorder),
