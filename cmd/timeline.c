@@ -20,7 +20,11 @@ static bool make_timeline(struct timeline *timeline, const struct request *reque
 	*timeline = (struct timeline){ model, selection->ranges,
 				       request->by ? !strcmp(request->by, "task")
 						   : selection->task != NO_TASK,
-				       request->cpu, selection->task };
+				       request->cpu, .task = selection->task };
+	if (selection_group(selection, 0))
+		timeline->first =
+			group_interval(selection_group(selection, 0), MAX(selection->focus, 0))
+				->task;
 	if (request->cpu != UNKNOWN_CPU &&
 	    ((uint32_t)request->cpu >= model->cpu_count || !model->cpus[request->cpu].present))
 		return fail(error, "the trace has no CPU %d", request->cpu);

@@ -164,9 +164,11 @@ static enum advice advise_on_preemption(const struct diagnosis *diagnosis,
 	}
 	if (diagnosis->free_cpu != UNKNOWN_CPU)
 		return ADVICE_USE_FREE_CPU;
-	return task_prio(model, lead->longest.holder, when_ns) < NORMAL_PRIO_FROM
-		       ? ADVICE_OUTRANK
-		       : ADVICE_RAISE_PRIORITY;
+	int prio = task_prio(model, lead->longest.holder, when_ns);
+
+	if (prio <= 0) /* no priority is above it */
+		return ADVICE_NONE;
+	return prio < NORMAL_PRIO_FROM ? ADVICE_OUTRANK : ADVICE_RAISE_PRIORITY;
 }
 
 static enum advice advise(const struct diagnosis *diagnosis, const struct model *model)

@@ -33,8 +33,7 @@ static void report_breaks(const struct builder *builder)
 		     "kernels drop a few switches; record all tasks, as 'cpftrace record' does",
 		     breaks, plural(breaks));
 	warnings_add(builder->facts->warnings, "hotplug", hotplugs,
-		     "a CPU went offline or came online %" PRIu64
-		     " time%s, and does not record its "
+		     "a CPU went offline %" PRIu64 " time%s, and does not record its "
 		     "switches meanwhile; keep the CPUs online while recording",
 		     hotplugs, plural(hotplugs));
 }
@@ -91,9 +90,8 @@ void anomalies_report(const struct builder *builder)
 		  "was "
 		  "taken for both; record with the mono clock" },
 		{ "unseen_migrations", builder->counts.unseen_migrations, "wait",
-		  "ended on another CPU with no migration in the trace, and stay charged to the "
-		  "first "
-		  "CPU; also record sched:sched_migrate_task" },
+		  "ended on another CPU with no migration in the trace, so the tasks of the first "
+		  "CPU are charged throughout; also record sched:sched_migrate_task" },
 		{ "unknown_states", builder->counts.unknown_states, "switch-out",
 		  "had a state that cannot be decoded, so the time until the task's next event is "
 		  "unknown; use the trace.dat, or 'trace-cmd report -N'" },

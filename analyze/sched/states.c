@@ -1,6 +1,8 @@
 /* Who holds each CPU, and what state each task is in. */
 #include "sched/tracker.h"
 
+#define HOTPLUG_SLICES 16
+
 static GArray *ranges_new(void)
 {
 	return g_array_new(FALSE, FALSE, sizeof(struct range));
@@ -66,19 +68,28 @@ static void lose_holder(struct builder *builder, uint32_t cpu, uint64_t since_ns
 	live->tid = NO_TID;
 }
 
-static bool serves_hotplug(const struct builder *builder, const struct live_task *task)
+/* A CPU goes down in its stopper thread, a few slices after its hotplug thread has run. */
+static bool was_unplugged(const struct builder *builder, uint32_t cpu)
 {
-	return task && g_str_has_prefix(model_text(builder->model, task->comm), "cpuhp/");
+	const struct steps *holders = &builder->model->cpus[cpu].holders;
+
+	for (uint32_t back = 1; back <= MIN(holders->count, HOTPLUG_SLICES); back++) {
+		const struct live_task *task =
+			live_task(builder, ID_OF(holders->at[holders->count - back].value));
+
+		if (task->id == NO_TASK)
+			break;
+		if (g_str_has_prefix(model_text(builder->model, task->comm), "cpuhp/"))
+			return true;
+	}
+	return false;
 }
 
-/* The holder left the CPU with no switch in the trace; `found` is there now, if that is known. */
-static void break_chain(struct builder *builder, uint32_t cpu, const struct live_task *found,
-			uint64_t time_ns)
+/* The holder left the CPU with no switch in the trace. */
+static void break_chain(struct builder *builder, uint32_t cpu, uint64_t time_ns)
 {
 	const struct live_cpu *live = &builder->cpus[cpu];
-	struct chain_break place = { time_ns, cpu,
-				     serves_hotplug(builder, live->holder) ||
-					     serves_hotplug(builder, found) };
+	struct chain_break place = { time_ns, cpu, was_unplugged(builder, cpu) };
 
 	g_array_append_val(builder->breaks, place);
 	lose_holder(builder, cpu, live->vouched_ns);
@@ -89,7 +100,7 @@ void task_vanished(struct builder *builder, struct live_task *task, uint64_t tim
 	union state_value now = state_now(task);
 
 	if (now.state == STATE_RUNNING)
-		break_chain(builder, now.cpu_plus_1 - 1, NULL, time_ns);
+		break_chain(builder, now.cpu_plus_1 - 1, time_ns);
 	else if (now.state != STATE_UNKNOWN)
 		revise_state(task, state_of(task, STATE_UNKNOWN, now.cpu_plus_1 - 1));
 }
@@ -107,7 +118,7 @@ void holder_found(struct builder *builder, const struct event *event)
 		task_name(task, event->sw.prev_comm, event->time_ns);
 	}
 	if (live->holder)
-		break_chain(builder, event->cpu, task, event->time_ns);
+		break_chain(builder, event->cpu, event->time_ns);
 	if (state_now(task).state == STATE_RUNNING)
 		task_vanished(builder, task, event->time_ns);
 
@@ -203,7 +214,7 @@ void on_switch(struct builder *builder, const struct event *event)
 
 	if (G_UNLIKELY(event->sw.prev_tid < 0 || event->sw.next_tid < 0)) {
 		if (live->holder)
-			break_chain(builder, event->cpu, NULL, event->time_ns);
+			break_chain(builder, event->cpu, event->time_ns);
 		return;
 	}
 

@@ -167,11 +167,15 @@ void lanes_print(const struct timeline *timeline, const struct lane_printer *pri
 	g_autoptr(GHashTable) marks = marks_by_lane(timeline);
 	g_autofree bool *shown = timeline->by_task ? tasks_shown(timeline) : NULL;
 
-	for (task_id task = IDLE_TASK + 1; shown && task < model->task_count; task++)
-		if (shown[task])
+	for (task_id id = IDLE_TASK; shown && id < model->task_count; id++) {
+		task_id task = id == IDLE_TASK ? timeline->first : id;
+
+		if (task > IDLE_TASK && shown[task])
 			emit_lane((struct lane){
 				timeline, printer, context, UNKNOWN_CPU, task,
 				.marks = g_hash_table_lookup(marks, GUINT_TO_POINTER(task)) });
+		shown[task] = false;
+	}
 	for (uint32_t cpu = 0; !shown && cpu < model->cpu_count; cpu++)
 		if (has_cpu(timeline, cpu))
 			emit_lane((struct lane){

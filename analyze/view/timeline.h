@@ -8,8 +8,9 @@ struct timeline {
 	const struct model *model;
 	const GArray *ranges; /* united struct range */
 	bool by_task;
-	int cpu;      /* only this one, or UNKNOWN_CPU */
-	task_id task; /* by task, only this one; or NO_TASK */
+	int cpu;       /* only this one, or UNKNOWN_CPU */
+	task_id first; /* by task, the one to start with; or NO_TASK */
+	task_id task;  /* by task, only this one; or NO_TASK */
 };
 
 /* All three write as they go, so the length of the trace costs no memory. */

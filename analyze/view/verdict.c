@@ -119,18 +119,21 @@ static void say_undisturbed(struct sentence *sentence)
 {
 	const struct diagnosis *diagnosis = sentence->diagnosis;
 	uint64_t irq_ns = kind_ns(diagnosis->explanation, CAUSE_INTERRUPT);
-	const struct notes *notes = sentence->model->facts->notes;
+	const char *parts[3];
+	g_autofree char *irqs = g_strdup_printf("%s of interrupts", text_duration(irq_ns).s);
+	g_autofree char *faults = g_strdup_printf(
+		"%s page fault%s", text_count(diagnosis->faults).s, plural(diagnosis->faults));
+	size_t count = 0;
 
-	SAY(sentence, " No other task took its CPU: the time is its own work");
-	if (irq_ns)
-		SAY(sentence, ", %s of interrupts", text_duration(irq_ns).s);
-	else if (!model_has(sentence->model, EVENT_IRQ_ENTER))
-		SAY(sentence, ", any interrupts (not recorded)");
+	if (irq_ns || !model_has(sentence->model, EVENT_IRQ_ENTER))
+		parts[count++] = irq_ns ? irqs : "any interrupts (not recorded)";
 	if (diagnosis->faults)
-		SAY(sentence, ", %s page fault%s", text_count(diagnosis->faults).s,
-		    plural(diagnosis->faults));
-	if (notes->steal_ns)
-		SAY(sentence, ", and perhaps the hypervisor");
+		parts[count++] = faults;
+	if (sentence->model->facts->notes->steal_ns)
+		parts[count++] = "perhaps the hypervisor";
+	SAY(sentence, " No other task took its CPU: the time is its own work");
+	for (size_t i = 0; i < count; i++)
+		SAY(sentence, "%s%s", i + 1 < count ? ", " : " and ", parts[i]);
 	SAY(sentence, ".");
 }
 
@@ -252,15 +255,21 @@ static void say_interval(struct sentence *sentence)
 	}
 }
 
-char *label_factor(const struct model *model, const struct factor *factor, uint64_t time_ns)
+static char *label_tasks(const struct model *model, const struct factor *factor, uint64_t time_ns)
 {
-	g_autofree char *merged = NULL;
+	task_id task = cause_task(factor->cause.key);
 
 	if (factor->tasks > 1)
-		merged = g_strdup_printf(
-			"%s (%u tasks)",
-			task_comm(model, cause_task(factor->cause.key), UINT64_MAX), factor->tasks);
-	return label_cause(model, factor->cause.key, merged, time_ns);
+		return g_strdup_printf("%s (%u tasks)", task_comm(model, task, UINT64_MAX),
+				       factor->tasks);
+	return label_party(model, task, time_ns);
+}
+
+char *label_factor(const struct model *model, const struct factor *factor, uint64_t time_ns)
+{
+	g_autofree char *tasks = label_tasks(model, factor, time_ns);
+
+	return label_cause(model, factor->cause.key, tasks, time_ns);
 }
 
 static void say_occurrence(struct sentence *sentence, const struct factor *factor)
@@ -282,30 +291,65 @@ static void say_occurrence(struct sentence *sentence, const struct factor *facto
 		    factor->seen_typical ? text_count(factor->seen_typical).s : "none");
 }
 
+/* The cause as something that time can be. */
+static void say_factor(struct sentence *sentence, const struct factor *factor)
+{
+	const struct cause *cause = &factor->cause;
+	uint64_t end_ns = sentence->diagnosis->end_ns;
+	g_autofree char *label = label_factor(sentence->model, factor, end_ns);
+	g_autofree char *tasks = label_tasks(sentence->model, factor, end_ns);
+	g_autofree char *sufferer = label_thread(sentence->model, cause->longest.sufferer, end_ns);
+	enum cause_kind kind = cause_kind(cause->key);
+
+	if (kind == CAUSE_OWN)
+		SAY(sentence, "the thread's own work");
+	else if (kind == CAUSE_PREEMPTED && cause->longest.depth)
+		SAY(sentence, "%s preempting %s, which the thread was waiting for", tasks,
+		    sufferer);
+	else if (kind == CAUSE_PREEMPTED)
+		SAY(sentence, "%s taking the CPU", tasks);
+	else if (kind == CAUSE_WAITED)
+		SAY(sentence, "waiting for the work of %s", tasks);
+	else if (kind == CAUSE_INTERRUPT || kind == CAUSE_UNKNOWN)
+		SAY(sentence, "%s", label);
+	else
+		SAY(sentence, "spent %s", kind == CAUSE_IDLE_CPU ? idle_phrase(cause->key) : label);
+}
+
+static void say_uninvolved(struct sentence *sentence)
+{
+	const struct contrast *contrast = sentence->diagnosis->contrast;
+	uint64_t others_ns = 0;
+	int64_t extra_ns = 0;
+
+	/* Where the trace does not tell, a task may be behind it. */
+	for (size_t i = 0; i < contrast->factors->len; i++) {
+		const struct factor *factor = factor_at(contrast, i);
+		enum cause_kind kind = cause_kind(factor->cause.key);
+
+		if (cause_task(factor->cause.key) || kind == CAUSE_UNKNOWN || kind == CAUSE_SLEEP) {
+			others_ns += factor->cause.ns;
+			extra_ns += MAX(factor->extra_ns, 0);
+		}
+	}
+	if (!others_ns)
+		SAY(sentence, " No other task was involved.");
+	else if (extra_ns < contrast->extra_ns / 20)
+		SAY(sentence, " Other tasks add nothing to speak of.");
+}
+
 static void say_lead_factor(struct sentence *sentence)
 {
-	const struct diagnosis *diagnosis = sentence->diagnosis;
-	const struct contrast *contrast = diagnosis->contrast;
+	const struct contrast *contrast = sentence->diagnosis->contrast;
 	const struct factor *first = factor_at(contrast, 0);
-	g_autofree char *label = label_factor(sentence->model, first, diagnosis->end_ns);
 	struct word share =
 		text_percent(MIN(first->extra_ns, contrast->extra_ns), contrast->extra_ns, 0);
-	const char *whose = contrast->slow == 1 ? "its" : "their";
-	const char *extra = contrast->typical ? "extra " : "";
-	uint64_t others_ns = 0;
 
 	if (first->extra_ns < contrast->extra_ns / 3)
-		SAY(sentence, " No one cause stands out; the largest, with %s of %s %stime, is: %s",
-		    share.s, whose, extra, label);
-	else
-		SAY(sentence, " %s of %s %stime has one cause: %s", share.s, whose, extra, label);
-	if (cause_task(first->cause.key) && first->cause.longest.depth &&
-	    cause_kind(first->cause.key) == CAUSE_PREEMPTED) {
-		g_autofree char *sufferer = label_thread(
-			sentence->model, first->cause.longest.sufferer, diagnosis->end_ns);
-
-		SAY(sentence, ", which held up %s while the thread waited for it", sufferer);
-	}
+		SAY(sentence, " No one cause stands out:");
+	SAY(sentence, " %s of %s %stime is ", share.s, contrast->slow == 1 ? "its" : "their",
+	    contrast->typical ? "extra " : "");
+	say_factor(sentence, first);
 	if (cause_kind(first->cause.key) != CAUSE_OWN)
 		say_occurrence(sentence, first);
 	if (first->period_ns)
@@ -313,16 +357,7 @@ static void say_lead_factor(struct sentence *sentence)
 	SAY(sentence, ".");
 	if (first->cause.inversion_ns > first->cause.ns / 2)
 		SAY(sentence, " That is a priority inversion.");
-
-	for (size_t i = 0; i < contrast->factors->len; i++) {
-		cause_key key = factor_at(contrast, i)->cause.key;
-
-		if (cause_task(key) || cause_kind(key) == CAUSE_UNKNOWN ||
-		    cause_kind(key) == CAUSE_SLEEP)
-			others_ns += factor_at(contrast, i)->cause.ns;
-	}
-	if (!others_ns)
-		SAY(sentence, " No other task was involved.");
+	say_uninvolved(sentence);
 }
 
 static void say_group(struct sentence *sentence)
@@ -351,7 +386,7 @@ static void say_group(struct sentence *sentence)
 		    name, text_duration(group->wall.p50_ns).s, text_duration(group->wall.max_ns).s,
 		    text_count(complete).s);
 	if (complete && group->incomplete)
-		SAY(sentence, " %s more lost events and cannot be judged.",
+		SAY(sentence, " Events were lost in %s more, which cannot be judged.",
 		    text_count(group->incomplete).s);
 
 	if (threadless) {

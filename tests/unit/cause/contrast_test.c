@@ -1,0 +1,114 @@
+#include "tests/support/play.h"
+#include "view/verdict.h"
+
+enum {
+	APP = 10,
+	DECOY,
+	FIRST_JOB
+};
+
+#define ADD(cues, ...)                                                                             \
+	g_array_append_vals(cues, (struct cue[]){ __VA_ARGS__ },                                   \
+			    G_N_ELEMENTS(((struct cue[]){ __VA_ARGS__ })))
+
+/* 100 intervals of 1 ms, 10 ms apart. A decoy takes 0.1 ms of each, and every tenth loses 5 ms. */
+static struct stage *play_loop(bool to_a_job)
+{
+	g_autoptr(GArray) cues = g_array_new(FALSE, FALSE, sizeof(struct cue));
+
+	for (int i = 0; i < 100; i++) {
+		uint64_t at = (i + 1) * 10 * NS_PER_MS, extra = i % 10 ? 0 : 5 * NS_PER_MS;
+		int32_t job = FIRST_JOB + i;
+
+		ADD(cues, MARK(at, 0, APP, "a"), PREEMPT(at + 1000, 0, APP, DECOY),
+		    SLEEP(at + 101000, 0, DECOY, APP));
+		if (extra && to_a_job)
+			ADD(cues, FORK(at + 200000, 0, APP, job), PREEMPT(at + 200000, 0, APP, job),
+			    RENAME(at + 200000, 0, job, "gzip"),
+			    DIE(at + 200000 + extra, 0, job, APP));
+		ADD(cues, MARK(at + NS_PER_MS + extra, 0, APP, "b"));
+	}
+	return play((void *)cues->data, cues->len);
+}
+
+static void extra_time_ranks_the_causes_and_short_lives_merge(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(stage) stage = play_loop(true);
+	g_autoptr(selection) selection = stage_select(stage, SELECT_ALL);
+	g_autoptr(diagnosis) diagnosis =
+		diagnosis_new(stage->model, selection_group(selection, 0), ANY_INTERVAL);
+	g_autofree char *verdict = verdict_text(stage->model, diagnosis);
+	const struct factor *first = factor_at(diagnosis->contrast, 0);
+
+	assert_int_equal(diagnosis->contrast->slow, 10);
+	assert_int_equal(first->extra_ns, 50 * NS_PER_MS);
+	assert_int_equal(first->tasks, 10);
+	assert_int_equal(first->seen_slow, 10);
+	assert_int_equal(first->seen_typical, 0);
+	assert_int_equal(first->period_ns, 100 * NS_PER_MS);
+	assert_int_equal(factor_at(diagnosis->contrast, 1)->extra_ns, 0);
+	assert_contains(verdict,
+			"gzip (10 tasks) taking the CPU, seen in all 10 and none of the others");
+	assert_int_equal(diagnosis->advice, ADVICE_RAISE_PRIORITY);
+}
+
+static void more_work_gets_no_culprit_and_no_advice(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(stage) stage = play_loop(false);
+	g_autoptr(selection) selection = stage_select(stage, SELECT_ALL);
+	g_autoptr(diagnosis) diagnosis =
+		diagnosis_new(stage->model, selection_group(selection, 0), ANY_INTERVAL);
+	g_autofree char *verdict = verdict_text(stage->model, diagnosis);
+
+	assert_contains(verdict, "100% of their extra time is the thread's own work");
+	assert_contains(verdict, "Other tasks add nothing");
+	assert_int_equal(diagnosis->advice, ADVICE_NONE);
+}
+
+static uint64_t period(const uint64_t *times, size_t count)
+{
+	g_autoptr(GArray) array = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+
+	return period_of(g_array_append_vals(array, times, count));
+}
+
+static void a_period_may_skip_beats_but_needs_evidence(G_GNUC_UNUSED void **state)
+{
+	assert_int_equal(period((uint64_t[]){ 0, 1010, 2000, 3990, 5000, 6000 }, 6), 1000);
+	assert_int_equal(period((uint64_t[]){ 0, 1000, 2000 }, 3), 0);
+	assert_int_equal(period((uint64_t[]){ 370, 1410, 2500, 2510, 4680, 5100 }, 6), 0);
+}
+
+static void the_recorders_notes_confirm_throttling_and_tell_of_steal(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(stage) stage =
+		PLAY(MARK(NS_PER_MS, 0, APP, "a"), PREEMPT(2 * NS_PER_MS, 0, APP, 0),
+		     START(9 * NS_PER_MS, 0, APP), MARK(10 * NS_PER_MS, 0, APP, "b"));
+	g_autoptr(selection) selection = stage_select(stage, SELECT_ALL);
+	struct notes *notes = stage->facts->notes;
+
+	notes->steal_ns = 20 * NS_PER_MS;
+	notes->quota_start = (struct quota_note){ true, NS_PER_MS, 8 * NS_PER_MS, 4, NS_PER_MS };
+	notes->quota_end = (struct quota_note){ true, NS_PER_MS, 8 * NS_PER_MS, 5, 8 * NS_PER_MS };
+
+	g_autoptr(diagnosis) diagnosis =
+		diagnosis_new(stage->model, selection_group(selection, 0), 0);
+	g_auto(GStrv) remarks = remarks_text(stage->model, diagnosis);
+
+	assert_int_equal(diagnosis->advice, ADVICE_RAISE_QUOTA);
+	assert_contains(remarks[0], "confirms it");
+	assert_contains(remarks[0], "1 time, for 7.000 ms");
+	assert_contains(remarks[1], "stole 20.000 ms");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(extra_time_ranks_the_causes_and_short_lives_merge),
+		cmocka_unit_test(more_work_gets_no_culprit_and_no_advice),
+		cmocka_unit_test(a_period_may_skip_beats_but_needs_evidence),
+		cmocka_unit_test(the_recorders_notes_confirm_throttling_and_tell_of_steal),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

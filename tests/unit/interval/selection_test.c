@@ -1,0 +1,159 @@
+#include "base/bounds.h"
+#include "base/warnings.h"
+#include "interval/budget.h"
+#include "interval/gate.h"
+#include "tests/support/play.h"
+
+enum {
+	APP = 10,
+	OTHER
+};
+
+/* "a>b 10-20 30-40; b>a 20-30", with ! after an incomplete interval. */
+static void assert_groups(const struct stage *stage, struct selector selector, const char *wanted)
+{
+	g_autoptr(selection) selection = stage_select(stage, selector);
+	g_autoptr(GString) text = g_string_new(NULL);
+	const struct group *group;
+
+	for (size_t i = 0; (group = selection_group(selection, i)); i++) {
+		g_string_append_printf(text, "%s%s>%s", i ? "; " : "", group->from, group->to);
+		for (size_t k = 0; k < group->intervals->len; k++) {
+			const struct interval *it = group_interval(group, k);
+
+			g_string_append_printf(text, " %d-%d%s", (int)it->range.start_ns,
+					       (int)it->range.end_ns, it->complete ? "" : "!");
+		}
+	}
+	assert_string_equal(text->str, wanted);
+}
+
+static struct selector between(const char *from, const char *to)
+{
+	struct selector selector = SELECT_ALL;
+
+	selector.from = from;
+	selector.to = to;
+	return selector;
+}
+
+static void neighbours_pair_within_each_thread(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(stage) stage =
+		PLAY(MARK(10, 0, APP, "a"), MARK(15, 1, OTHER, " a\r\n"), MARK(20, 0, APP, "b"),
+		     MARK(25, 0, APP, "C|10|count|3"), MARK(30, 0, APP, "a"),
+		     MARK(35, 1, OTHER, "b"), MARK(40, 0, APP, "b"));
+	struct selector selector = SELECT_ALL;
+
+	assert_groups(stage, selector, "a>b 10-20 15-35 30-40; b>a 20-30");
+	assert_groups(stage, between(NULL, "a"), "b>a 20-30");
+	assert_groups(stage, between("a", "a"), "a>a 10-30");
+	selector.time = (struct range){ 18, 40 };
+	assert_groups(stage, selector, "a>b 30-40; b>a 20-30");
+	selector.tid = OTHER;
+	assert_groups(stage, selector, "");
+}
+
+static void an_end_takes_the_latest_open_start(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(stage) stage =
+		PLAY(MARK(5, 0, APP, "b"), MARK(10, 0, APP, "a"), MARK(20, 0, APP, "a"),
+		     MARK(25, 0, APP, "x"), MARK(30, 0, APP, "b"));
+
+	assert_groups(stage, between("a", "b"), "a>b 20-30");
+	assert_int_equal(warnings_count(stage->facts->warnings, "unpaired_checkpoints"), 2);
+}
+
+static void spans_nest_and_are_listed_by_their_start(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(stage) stage =
+		PLAY(MARK(10, 0, APP, "B|99|outer"), MARK(20, 0, APP, "B|99|in|ner"),
+		     MARK(30, 0, APP, "E"), MARK(40, 0, APP, "B|99|outer"),
+		     MARK(50, 0, APP, "E|99|x"), MARK(60, 0, APP, "E|99"));
+	g_autoptr(selection) selection = stage_select(stage, SELECT_ALL);
+
+	assert_groups(stage, SELECT_ALL, "outer>outer 10-60 40-50; in|ner>in|ner 20-30");
+	assert_int_equal(selection->ranges->len, 1);
+}
+
+static void spans_past_the_limit_are_refused(G_GNUC_UNUSED void **state)
+{
+	g_autofree struct cue *cues = g_new(struct cue, LIMIT_SPAN_DEPTH + 1);
+	g_autoptr(GError) error = NULL;
+
+	for (int i = 0; i <= LIMIT_SPAN_DEPTH; i++)
+		cues[i] = (struct cue)MARK(i + 1, 0, APP, "B|1|x");
+
+	g_autoptr(stage) stage = play(cues, LIMIT_SPAN_DEPTH + 1);
+
+	assert_null(selection_new(stage->model, &SELECT_ALL, stage->facts->warnings, &error));
+	assert_contains(error->message, "4096 deep");
+}
+
+static void checkpoints_of_different_threads_pair_across_them(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(stage) stage = PLAY(MARK(10, 0, APP, "a"), MARK(30, 1, OTHER, "b"));
+	g_autoptr(selection) selection = stage_select(stage, between("a", "b"));
+	const struct interval *interval = group_interval(selection_group(selection, 0), 0);
+
+	assert_int_equal(budget_of(stage->model, interval->task, interval->range).ns[STATE_UNKNOWN],
+			 20);
+	assert_int_equal(warnings_count(stage->facts->warnings, "across_threads"), 1);
+}
+
+static void with_no_checkpoints_the_interval_is_the_commands_life(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(stage) stage = PLAY(START(10, 0, APP), MARK(20, 0, APP, "cpftrace: start"),
+				      DIE(70, 0, APP, 0), SEEN(90, 0, 0));
+
+	assert_groups(stage, SELECT_ALL, "start>exit 20-70");
+}
+
+static enum ruling ruling(const struct stage *stage, const char *condition)
+{
+	g_autoptr(selection) selection = stage_select(stage, between("a", "b"));
+	struct gate gate;
+
+	assert_true(gate_parse(&gate, condition, NULL));
+	return gate_judge(&gate, stage->model, selection).ruling;
+}
+
+static void a_loss_leaves_an_interval_out_and_the_gate_undecided(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(stage) stage = PLAY(MARK(10, 0, APP, "a"), LOST(90, 0, 10), MARK(90, 0, APP, "b"),
+				      MARK(100, 0, APP, "a"), MARK(120, 0, APP, "b"));
+	g_autoptr(selection) selection = stage_select(stage, between("a", "b"));
+
+	assert_groups(stage, between("a", "b"), "a>b 10-90! 100-120");
+	assert_int_equal(selection_group(selection, 0)->wall.max_ns, 20);
+	assert_int_equal(selection_group(selection, 0)->total_ns, 100);
+	assert_int_equal(ruling(stage, "max>19ns"), RULING_BREACHED);
+	assert_int_equal(ruling(stage, "max>20ns"), RULING_UNDECIDED);
+}
+
+static void hidden_time_cannot_pass_a_gate_on_a_state(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(stage) stage = PLAY(MARK(10, 0, APP, "a"), SLEEP(20, 0, APP, OTHER),
+				      PREEMPT(50, 0, OTHER, APP), MARK(60, 0, APP, "b"));
+
+	assert_int_equal(ruling(stage, "runnable.max>10ns"), RULING_UNDECIDED);
+	assert_int_equal(ruling(stage, "runnable.max>30ns"), RULING_PASSED);
+	assert_int_equal(ruling(stage, " running.p99.9 >= 20 ns"), RULING_BREACHED);
+	assert_int_equal(ruling(stage, "wall.mean>50ns"), RULING_PASSED);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(neighbours_pair_within_each_thread),
+		cmocka_unit_test(an_end_takes_the_latest_open_start),
+		cmocka_unit_test(spans_nest_and_are_listed_by_their_start),
+		cmocka_unit_test(spans_past_the_limit_are_refused),
+		cmocka_unit_test(checkpoints_of_different_threads_pair_across_them),
+		cmocka_unit_test(with_no_checkpoints_the_interval_is_the_commands_life),
+		cmocka_unit_test(a_loss_leaves_an_interval_out_and_the_gate_undecided),
+		cmocka_unit_test(hidden_time_cannot_pass_a_gate_on_a_state),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
