@@ -1,0 +1,141 @@
+cpftrace-record(1)
+
+# NAME
+
+cpftrace-record - trace a command or a running process, and save trace.dat
+
+# SYNOPSIS
+
+*cpftrace record* [_OPTION_...] *--* _COMMAND_ [_ARGUMENT_...]
+
+*cpftrace record* [_OPTION_...] *-p* _PID_ | *-a*
+
+# DESCRIPTION
+
+Records the scheduler, interrupts and the program's checkpoints on every CPU,
+in tracefs instances of its own. This needs root. The file has mode 0600 and is
+saved also after Ctrl-C, SIGTERM or a crash of the command.
+
+# OPTIONS
+
+*-o*, *--output* _FILE_
+	Save to this file, by default _trace.dat_. A previous one becomes
+	_FILE_.old.
+
+*-u*, *--user* _USER_
+	Run the command and own the file as this user. The default is the user
+	who called sudo.
+
+*-e*, *--event* _EVENT_
+	Also record these events: _SYSTEM_:_EVENT_, a system, an event or a glob.
+	Repeatable.
+
+*-b*, *--buffer-size* _SIZE_
+	The kernel's buffer for each CPU, in KiB or with K, M or G. The default
+	is 8M, or less if memory is short. Raise it if events are lost.
+
+*--minimal*
+	Record only what the time budget needs: no interrupts.
+
+*--faults*
+	Also record page faults.
+
+*--syscalls*, *--io*
+	Also record the traced processes' syscalls; block requests. See
+	*cpftrace-syscalls*(1) and *cpftrace-system*(1).
+
+*--unprivileged*
+	Record without tracefs: the thread's time budget, and suspects from
+	_/proc_.
+
+## Checkpoints
+
+*--from* _NAME_, *--to* _NAME_
+	Probe the functions of these names if the program has them; otherwise
+	select its written checkpoints. Reports on the file start from this choice.
+
+*--span* _NAME_
+	Select the spans of this name.
+
+*--func* [_LIB_:]_NAME_
+	Make a span of each call of a function. Repeatable. See
+	*cpftrace-list*(1).
+
+*--usdt* _A_.._B_
+	Take two static probes as the checkpoints.
+
+## Attaching
+
+*-p*, *--pid* _PID_
+	Record a running process, until Ctrl-C or its exit.
+
+*-a*, *--all*
+	Record the whole machine, until Ctrl-C.
+
+*--duration* _DURATION_
+	Stop recording after this long, as in *10s*. A command runs on to its end.
+
+## Flight recorder
+
+*--flight*
+	Keep only the recent past, and save it to a numbered file for a slow
+	interval or on SIGUSR2. At the end, print the distribution of all
+	intervals.
+
+*--slower-than* _DURATION_
+	With *--flight*, save when the named interval takes longer than this, or
+	stays open for longer, and print its verdict.
+
+*--keep* _N_
+	Keep the files of the _N_ slowest intervals, by default 10.
+
+*--history* _DURATION_
+	Save this much before the interval, by default 100ms.
+
+*--cooldown* _DURATION_
+	The least time between saves, by default 1s.
+
+## Sampling
+
+*--profile*
+	Sample which code uses the CPU, for *cpftrace-profile*(1).
+
+*-F*, *--frequency* _HZ_
+	Samples for each second of a thread's CPU time, by default 997.
+
+*-g*, *--sleep-stacks*
+	Take the stack where a traced thread goes to sleep.
+
+*--stack-size* _KIB_
+	How much of a stack is unwound, by default 16.
+
+# ENVIRONMENT
+
+The command gets these. Each line that it writes to either is a checkpoint.
+
+*CPFTRACE_FD*
+	The number of an inherited descriptor.
+
+*CPFTRACE_MARKER*
+	A path to the same file, for programs that close their descriptors.
+
+*CPFTRACE_ID*
+	That file's device and inode, as _DEV_:_INO_, by which to tell that the
+	descriptor has not been reused.
+
+# EXIT STATUS
+
+The command's own, or 128+_N_ if signal _N_ ended it; 0 after attaching. 125 if
+cpftrace failed or was used wrongly, 126 if the command is not executable, 127
+if it was not found.
+
+# EXAMPLES
+
+```
+sudo cpftrace record -- ./prog
+sudo cpftrace record -p 1234 --func handle --flight --slower-than 5ms
+```
+
+# SEE ALSO
+
+*cpftrace*(1), *cpftrace-run*(1), *cpftrace-report*(1), *cpftrace-doctor*(1)
