@@ -136,6 +136,19 @@ static void attaching_leaves_the_target_running(void **state G_GNUC_UNUSED)
 	assert_int_equal(thread_count(made->report), 1);
 }
 
+/* The program's path exists only in its mount namespace, and it is pid 1 to itself. */
+static void attaching_reaches_into_a_container(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(recording) made = record_with(
+		"mkfifo $OUT.up; mkdir $OUT.d; unshare -mpf --kill-child sh -c \"mount -t tmpfs "
+		"none "
+		"$OUT.d && cp " PROBED "plain $OUT.d && exec $OUT.d/plain serve\" >$OUT.up & "
+		"trap \"kill -KILL $!\" EXIT; read up <$OUT.up; " RECORD PAIR " --duration 300ms "
+		"-p $(grep -hs \"(plain) . $! \" /proc/[0-9]*/stat | cut -d' ' -f1)");
+
+	assert_true(number_at(made->report, "groups.0.count") > 0);
+}
+
 static void attaching_shows_the_checkpoints_of_the_header(void **state G_GNUC_UNUSED)
 {
 	g_autoptr(recording) made = record_with(
@@ -190,6 +203,7 @@ int main(void)
 		cmocka_unit_test(static_probes_with_semaphores_fire),
 		cmocka_unit_test(a_marker_wins_over_a_function_of_its_name),
 		cmocka_unit_test(attaching_leaves_the_target_running),
+		cmocka_unit_test(attaching_reaches_into_a_container),
 		cmocka_unit_test(attaching_shows_the_checkpoints_of_the_header),
 		cmocka_unit_test(mistakes_get_their_remedy),
 	};
