@@ -124,6 +124,7 @@ struct event {
 			name_id name;	/* an end may have none */
 			uint8_t role;	/* enum mark_role */
 			bool probe;	/* a uprobe hit, not a written line */
+			bool early;	/* an end at a tail call, before the callee has run */
 		} mark;
 		struct {
 			name_id name;

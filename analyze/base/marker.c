@@ -47,6 +47,7 @@ static void set_mark(struct event *event, enum mark_role role, name_id name)
 	event->mark.role = role;
 	event->mark.name = name;
 	event->mark.probe = false;
+	event->mark.early = false;
 	event->mark.frame = 0;
 }
 

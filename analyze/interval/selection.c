@@ -21,6 +21,7 @@ struct collector {
 	const struct selector *selector;
 	GHashTable *entries;
 	uint64_t pairs, of_thread; /* all, and those of the selected thread */
+	uint64_t early;		   /* of those, the spans that end at a tail call */
 };
 
 static guint entry_hash(const void *key)
@@ -74,6 +75,7 @@ static void collect(void *context, const struct mark *first, const struct mark *
 	if (!is_of_thread(collector, first) && !is_of_thread(collector, last))
 		return;
 	collector->of_thread++;
+	collector->early += last->early;
 
 	struct entry *entry = g_hash_table_lookup(collector->entries, &key);
 	struct interval interval = { { first->time_ns, last->time_ns },
@@ -233,6 +235,11 @@ static bool make_groups(struct selection *selection, const struct model *model,
 		     " checkpoint%s had no partner: the thread ended or skipped one, or the "
 		     "trace starts or ends in between; 'cpftrace timeline --whole' shows them all",
 		     selection->unpaired, plural(selection->unpaired));
+	warnings_add(
+		warnings, "tail_calls", collector.early,
+		"the function left by a tail call to a library or through a pointer in %" PRIu64
+		" span%s, which then lack%s the callee's time; to include it, probe the caller",
+		collector.early, plural(collector.early), collector.early == 1 ? "s" : "");
 	warnings_add(
 		warnings, "across_threads", rule.across_threads ? collector.pairs : 0,
 		"no thread passes both checkpoints, so they are paired across threads; such an "

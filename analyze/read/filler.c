@@ -120,6 +120,7 @@ static void fill_probe(struct filler *filler, struct event *event, const struct 
 	event->mark.name = own ? own : name->subject;
 	event->mark.role = name->type->variant;
 	event->mark.probe = true;
+	event->mark.early = value_or(values[3], 0);
 
 	/* The caller tells a call that an exception left from a later one at the same depth. */
 	event->mark.frame = value_or(values[1], 0) ^ (caller << 32 | caller >> 32);

@@ -19,8 +19,9 @@
 	  "%0:%1 [%2]" }
 #define PROBE \
 	{ OPTIONAL("name", VALUE_STRING), OPTIONAL("frame", VALUE_NUMBER), \
-	  OPTIONAL("caller", VALUE_NUMBER) }, \
-	{ "%*name=\"%0\"", "%*name=%0", "%*frame=%1 caller=%2%*", "%*frame=%1%*", "%*" }
+	  OPTIONAL("caller", VALUE_NUMBER), OPTIONAL("early", VALUE_NUMBER) }, \
+	{ "%*name=\"%0\"", "%*name=%0", "%*frame=%1 caller=%2 early=%3", \
+	  "%*frame=%1 caller=%2%*", "%*frame=%1%*", "%*" }
 #define VECTOR { NUMBER("vector") }, { "vector=%0" }
 #define IPI { STRING("reason") }, { "(%0)", "reason=%0" }
 #define SOFTIRQ { NUMBER("vec") }, { "vec=%0%*" }

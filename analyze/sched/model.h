@@ -54,7 +54,7 @@ struct mark {
 	name_id name;
 	uint16_t cpu;
 	uint8_t role; /* MARK_POINT, MARK_BEGIN or MARK_END */
-	bool probe;
+	bool probe : 1, early : 1;
 };
 
 enum group_by {

@@ -3,7 +3,9 @@
 #include <stdlib.h>
 
 #define MOST_LIBRARIES 512 /* each holds a descriptor */
-#define DEFAULT_FOLDERS "/lib64:/usr/lib64:/lib:/usr/lib"
+#define DEFAULT_FOLDERS                                                                            \
+	"/lib/x86_64-linux-gnu:/lib/i386-linux-gnu:/lib/aarch64-linux-gnu:"                        \
+	"/lib64:/usr/lib64:/lib:/usr/lib"
 
 #define CACHE_PATH "/etc/ld.so.cache"
 #define CACHE_MAGIC "glibc-ld.so.cache1.1"

@@ -205,10 +205,6 @@ bool lookup_span(struct program *program, const char *name, GPtrArray *probes, G
 	for (guint i = 0; i < functions->len; i++)
 		if (!probe_add_exits(end, binary, functions->pdata[i], error))
 			return fail_probing(name, binary, error);
-	if (end->early)
-		say("warning: %s can end in a tail call to a library or through a pointer; such a "
-		    "span ends at the jump, without the callee's time",
-		    name);
 	return true;
 }
 

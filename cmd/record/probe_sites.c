@@ -133,7 +133,6 @@ bool probe_add_exits(struct probe *probe, struct binary *binary, const struct fu
 		g_autofree char *fields = g_strdup_printf("%s early=\\%d:u8", common, exit->early);
 
 		ok = add_site(probe, (struct site){ binary, exit->address }, fields, error);
-		probe->early |= exit->early;
 	}
 	return ok;
 }

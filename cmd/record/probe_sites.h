@@ -20,7 +20,6 @@ struct probe {
 	enum mark_role role;
 	char *name; /* of the checkpoint or span; NULL if each hit brings its own */
 	bool is_function;
-	bool early;    /* some of its sites are early exits */
 	GArray *sites; /* struct site */
 };
 

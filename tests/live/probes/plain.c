@@ -91,12 +91,19 @@ PROBED static void hand_over(void)
 	callee();
 }
 
+PROBED static void hand_out(void)
+{
+	sink = 8;
+	usleep(1);
+}
+
 static void tail(void)
 {
 	for (int i = 0; i < ROUNDS; i++) {
 		hand_over();
 		callee();
 	}
+	hand_out();
 	sink = 5;
 }
 

@@ -95,6 +95,16 @@ static void a_span_includes_its_tail_call(void **state G_GNUC_UNUSED)
 	assert_true(number_at(made->report, "groups.0.wall_ns.min") >= PAUSE_NS);
 }
 
+static void a_span_without_its_tail_call_says_so(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(recording) made =
+		record("--func hand_out --func hand_over -- " PROBED "plain tail");
+	g_autofree char *warnings = json_dumps(json_at(made->report, "warnings"), 0);
+
+	assert_int_equal(number_at(made->report, "groups.0.count"), 1);
+	assert_contains(warnings, "in 1 span, which then lacks the callee's time");
+}
+
 static void a_call_left_by_longjmp_is_closed_by_no_other(void **state G_GNUC_UNUSED)
 {
 	g_autoptr(recording) made = record("--func escape -- " PROBED "plain jump");
@@ -106,7 +116,7 @@ static void a_library_function_is_probed(void **state G_GNUC_UNUSED)
 {
 	g_autoptr(recording) made = record("--func libc:usleep -- " PROBED "plain tail");
 
-	assert_int_equal(number_at(made->report, "groups.0.count"), 20);
+	assert_int_equal(number_at(made->report, "groups.0.count"), 21);
 }
 
 static void static_probes_with_semaphores_fire(void **state G_GNUC_UNUSED)
@@ -198,6 +208,7 @@ int main(void)
 		cmocka_unit_test(a_function_that_throws_survives),
 		cmocka_unit_test(each_level_of_a_recursion_is_a_span),
 		cmocka_unit_test(a_span_includes_its_tail_call),
+		cmocka_unit_test(a_span_without_its_tail_call_says_so),
 		cmocka_unit_test(a_call_left_by_longjmp_is_closed_by_no_other),
 		cmocka_unit_test(a_library_function_is_probed),
 		cmocka_unit_test(static_probes_with_semaphores_fire),
