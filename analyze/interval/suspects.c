@@ -194,15 +194,17 @@ static void charge(struct suspect *suspect, const struct usage *usage, uint64_t 
 }
 
 /* Of a hash table from a number to a sum of time. */
-static uint64_t *sum_for(GHashTable *sums, int key)
+static uint64_t sum_at(GHashTable *sums, int key)
 {
-	uint64_t *sum = g_hash_table_lookup(sums, GINT_TO_POINTER(key));
+	const uint64_t *sum = g_hash_table_lookup(sums, GINT_TO_POINTER(key));
 
-	if (!sum) {
-		sum = g_new0(uint64_t, 1);
-		g_hash_table_insert(sums, GINT_TO_POINTER(key), sum);
-	}
-	return sum;
+	return sum ? *sum : 0;
+}
+
+static void sum_add(GHashTable *sums, int key, uint64_t ns)
+{
+	ns += sum_at(sums, key);
+	g_hash_table_insert(sums, GINT_TO_POINTER(key), g_memdup2(&ns, sizeof(ns)));
 }
 
 /* The covers are all those of one window. */
@@ -218,8 +220,8 @@ static void search_window(struct inquiry *inquiry, const struct cover *covers, s
 
 	for (size_t i = 0; i < count; i++) {
 		covered_ns += covers[i].ns;
-		*sum_for(of_thread, covers[i].tid) += covers[i].ns;
-		*sum_for(on_cpu, covers[i].cpu) += covers[i].ns;
+		sum_add(of_thread, covers[i].tid, covers[i].ns);
+		sum_add(on_cpu, covers[i].cpu, covers[i].ns);
 	}
 	for (size_t i = array_lower_bound(observation->usages, &covers->window, by_snapshot);
 	     i < observation->usages->len; i++) {
@@ -228,8 +230,8 @@ static void search_window(struct inquiry *inquiry, const struct cover *covers, s
 		if (usage->snapshot != covers->window)
 			break;
 
-		uint64_t own_ns = *sum_for(of_thread, usage->tid);
-		uint64_t near_ns = *sum_for(on_cpu, usage->last_cpu);
+		uint64_t own_ns = sum_at(of_thread, usage->tid);
+		uint64_t near_ns = sum_at(on_cpu, usage->last_cpu);
 
 		inquiry->seen_ns += usage->cpu_ns * (covered_ns * per_ns);
 		if (own_ns < covered_ns)

@@ -1,3 +1,4 @@
+#include "base/warnings.h"
 #include "view/estimate.h"
 #include "view/label.h"
 #include "view/table.h"
@@ -39,8 +40,8 @@ static void print_budget(FILE *out, const struct inquest *inquest)
 	}
 	fputc('\n', out);
 	if (!inquest->interval)
-		fprintf(out, "The %s%s intervals together\n", text_count(inquest->count).s,
-			inquest->slow ? " slow" : "");
+		fprintf(out, "In all, over %s%s interval%s\n", text_count(inquest->count).s,
+			inquest->slow ? " slow" : "", plural(inquest->count));
 	table_print(table, out, 2);
 }
 
@@ -56,9 +57,10 @@ static void print_switches(FILE *out, const struct observation *observation, str
 		if (slice->state == OWN_STATE_PREEMPTED)
 			longest_ns = MAX(longest_ns, range_ns(slice->range));
 	}
-	if (!slices)
+	if (!slices || counts[OWN_STATE_UNKNOWN] == slices->len)
 		return;
-	fprintf(out, "  By its own switches: sleeps %s, preemptions %s",
+	fprintf(out, "  By its own switches%s: sleeps %s, preemptions %s",
+		counts[OWN_STATE_UNKNOWN] ? ", as far as they go" : "",
 		text_count(counts[OWN_STATE_ASLEEP]).s, text_count(counts[OWN_STATE_PREEMPTED]).s);
 	if (longest_ns)
 		fprintf(out, ", the longest %s", text_duration(longest_ns).s);

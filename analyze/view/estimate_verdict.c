@@ -94,7 +94,7 @@ static void say_budget(GString *text, const struct inquest *inquest, const struc
 
 	g_autofree char *who =
 		interval ? label_thread(model, interval->task, interval->range.end_ns)
-			 : g_strdup(inquest->slow ? "In the slow ones, the thread" : "The thread");
+			 : g_strdup(inquest->slow ? "When slow, the thread" : "The thread");
 
 	for (size_t part = 0; part < PARTS; part++)
 		if (estimate->ns[part] >= total_ns / 100 && estimate->ns[part])
@@ -117,10 +117,13 @@ char *inquest_verdict(const struct inquest *inquest, const struct model *model)
 	GString *text = g_string_new(NULL);
 
 	say_extent(text, inquest);
+	if (!group_has_checkpoints(inquest->group))
+		*text->str = g_ascii_toupper(*text->str);
 	say_budget(text, inquest, model);
 	if (suspect)
-		g_string_append_printf(text, " The main suspect is %s[%d], seen on the same CPU.",
-				       suspect->comm, suspect->tid);
+		g_string_append_printf(
+			text, " The main suspect for the wait is %s[%d], seen on the same CPU.",
+			suspect->comm, suspect->tid);
 	else if (waited_notably(&inquest->estimate))
 		g_string_append(text,
 				" No task that was seen on its CPU explains the wait: one may "

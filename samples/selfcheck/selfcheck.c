@@ -7,9 +7,11 @@
 #include <cpftrace.h>
 #include <libcpftrace.h>
 
+#include <errno.h>
 #include <inttypes.h>
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -74,20 +76,24 @@ static void suffer(int culprit)
 		sched_yield();
 }
 
+/* One line for programs, from the structs, and then the library's own for people. */
 static void log_slow(int iteration, const struct cpf_result *result)
 {
-	const struct cpf_task *task = result && result->task_count ? result->tasks[0] : NULL;
-
-	if (!task)
+	if (!result) {
+		perror("selfcheck");
 		return;
-	if (result->method == CPF_METHOD_TRACED)
-		printf("iteration %d: running_ns=%" PRIu64 " runnable_ns=%" PRIu64
-		       " culprit=%d delayed_ns=%" PRIu64 "\n",
-		       iteration, result->running_ns, result->runnable_ns, task->tid,
-		       task->delayed_ns);
-	else
-		printf("iteration %d: running_ns=%" PRIu64 " runnable_ns=%" PRIu64 " suspect=%d\n",
-		       iteration, result->running_ns, result->runnable_ns, task->tid);
+	}
+
+	const struct cpf_task *first =
+		result->runnable_ns && result->task_count ? result->tasks[0] : NULL;
+
+	printf("iteration %d: running_ns=%" PRIu64 " runnable_ns=%" PRIu64, iteration,
+	       result->running_ns, result->runnable_ns);
+	if (first && result->method == CPF_METHOD_TRACED)
+		printf(" culprit=%d delayed_ns=%" PRIu64, first->tid, first->delayed_ns);
+	else if (first)
+		printf(" suspect=%d", first->tid);
+	putchar('\n');
 	cpf_result_print(result, stdout);
 }
 

@@ -66,7 +66,7 @@ static void the_text_calls_them_suspects_and_states_the_resolution(G_GNUC_UNUSED
 
 		assert_status(report, 0);
 		g_strdelimit(report->out, "\n", ' ');
-		assert_contains(report->out, "The main suspect is hog (x) 1[");
+		assert_contains(report->out, "The main suspect for the wait is hog (x) 1[");
 		assert_contains(report->out, "to a resolution of");
 	}
 }

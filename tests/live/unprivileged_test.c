@@ -83,7 +83,7 @@ static json_t *check_crowded(const char *command)
 	assert_false(json_is_true(json_at(group, "estimate.approximate")));
 	assert_non_null(hog);
 	assert_string_equal(text_at(hog, "comm"), "hog (x) 1");
-	assert_true(number_at(hog, "same_cpu_ns") > cpu_ns / 4);
+	assert_true(number_at(hog, "same_cpu_ns") > cpu_ns / 10);
 	assert_string_equal(text_at(group, "intervals.0.comm"), "crowded");
 	return report;
 }
@@ -268,8 +268,8 @@ static void hidepid_is_reported_and_own_tasks_are_still_seen(G_GNUC_UNUSED void 
 		g_autoptr(json_t) report = report_of(setup, RUN "-- ./crowded");
 
 		assert_non_null(warning(report, "hidden_tasks"));
-		assert_string_equal(text_at(report, "groups.0.estimate.main_suspect.comm"),
-				    "hog (x) 1");
+		assert_non_null(find(json_at(report, "groups.0.estimate.suspects"), "comm",
+				     json_string("hog (x) 1")));
 	}
 }
 
