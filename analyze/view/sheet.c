@@ -215,17 +215,17 @@ void sheet_csv_row(const struct sheet *sheet, const json_t *row, struct csv *csv
 	csv_end_row(csv);
 }
 
-json_t *row_of_task(const struct model *model, task_id id, enum group_by unit, uint64_t time_ns)
+json_t *row_of_task(const struct model *model, task_id task, enum group_by unit, uint64_t time_ns)
 {
-	const struct task *task = model->tasks[id];
-	bool is_cgroup = unit == BY_CGROUP && task->cgroup;
-	bool is_thread = !is_cgroup && !(unit == BY_PROCESS && task->tgid);
+	const struct task *it = model->tasks[task];
+	bool is_cgroup = unit == BY_CGROUP && it->cgroup;
+	bool is_thread = !is_cgroup && !(unit == BY_PROCESS && it->tgid);
 	json_t *row = json_pack("{so}", "comm",
-				json_name(is_cgroup ? model_text(model, task->cgroup)
-						    : task_comm(model, id, time_ns)));
+				json_name(is_cgroup ? model_text(model, it->cgroup)
+						    : task_comm(model, task, time_ns)));
 
-	row_set_if(row, "tid", is_thread, task_tid(model, id, time_ns));
-	row_set_if(row, "pid", !is_cgroup && task->tgid, task->tgid);
+	row_set_if(row, "tid", is_thread, task_tid(model, task, time_ns));
+	row_set_if(row, "pid", !is_cgroup && it->tgid, it->tgid);
 	return row;
 }
 

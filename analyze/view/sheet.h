@@ -25,8 +25,8 @@ struct sheet_column {
 	const char *key;
 	const char *title; /* NULL keeps it out of text */
 	enum cell_kind kind;
-	const char *alias; /* for sorting: "name", "time", "count" or "max" */
 	bool sparse;	   /* left out of text while no row has a value but 0 */
+	const char *alias; /* for sorting: "name", "time" or "count" */
 };
 
 struct sheet {

@@ -4,15 +4,15 @@
 #include "interval/tally.h"
 
 /* clang-format off */
-#define TASK(alias) \
-	{ "comm", "", CELL_TASK, alias }, \
+#define TASK(as) \
+	{ "comm", "", CELL_TASK, .alias = (as) }, \
 	{ "tid", NULL, CELL_ID }, \
 	{ "pid", NULL, CELL_ID }
 
 #define FIGURES \
-	{ "calls", "calls", CELL_COUNT, "count" }, \
+	{ "calls", "calls", CELL_COUNT, .alias = "count" }, \
 	{ "untimed", "untimed", CELL_COUNT, .sparse = true }, \
-	{ "total_ns", "total", CELL_TIME, "time" }, \
+	{ "total_ns", "total", CELL_TIME, .alias = "time" }, \
 	{ "on_cpu_ns", "on CPU", CELL_TIME }, \
 	{ "off_cpu_ns", "off CPU", CELL_TIME }, \
 	{ "unknown_ns", "unknown", CELL_TIME, .sparse = true }, \
@@ -35,7 +35,7 @@ static const struct sheet_column paths[] = {
 	{ "name", "", CELL_TEXT },
 	{ "error", "error", CELL_TEXT },
 	{ "count", "count", CELL_COUNT },
-	{ "total_ns", "ms", CELL_TIME, "time" },
+	{ "total_ns", "ms", CELL_TIME, .alias = "time" },
 	{ "path", "path", CELL_TEXT },
 	{ NULL },
 };
@@ -44,7 +44,7 @@ static const struct sheet_column open_calls[] = {
 	TASK(NULL),
 	{ "name", "call", CELL_TEXT },
 	{ "since_ns", "since", CELL_INSTANT },
-	{ "elapsed_ns", "for at least", CELL_SPAN, "time" },
+	{ "elapsed_ns", "for at least", CELL_SPAN, .alias = "time" },
 	{ NULL },
 };
 

@@ -5,16 +5,16 @@
 #define SPARSE .sparse = true
 
 static const struct sheet_column uses[] = {
-	{ "use", "", CELL_TEXT, "name" },
-	{ "ns", "ms", CELL_TIME, "time" },
+	{ "use", "", CELL_TEXT, .alias = "name" },
+	{ "ns", "ms", CELL_TIME, .alias = "time" },
 	{ "percent", "of all", CELL_PERCENT },
 	{ "busy_percent", "of busy", CELL_PERCENT },
 	{ NULL },
 };
 
 static const struct sheet_column cpus[] = {
-	{ "cpu", "CPU", CELL_ID, "name" },
-	{ "busy_ns", NULL, CELL_TIME, "time" },
+	{ "cpu", "CPU", CELL_ID, .alias = "name" },
+	{ "busy_ns", NULL, CELL_TIME, .alias = "time" },
 	{ "busy_percent", "busy", CELL_PERCENT },
 	{ "application_ns", "application", CELL_TIME, SPARSE },
 	{ "syscalls_ns", "syscalls", CELL_TIME, SPARSE },
@@ -29,27 +29,27 @@ static const struct sheet_column cpus[] = {
 
 static const struct sheet_column cpu_uses[] = {
 	{ "cpu", "CPU", CELL_ID },
-	{ "use", "", CELL_TEXT, "name" },
-	{ "ns", "ms", CELL_TIME, "time" },
+	{ "use", "", CELL_TEXT, .alias = "name" },
+	{ "ns", "ms", CELL_TIME, .alias = "time" },
 	{ "percent", "of all", CELL_PERCENT },
 	{ "busy_percent", "of busy", CELL_PERCENT },
 	{ NULL },
 };
 
 #define TASK \
-	{ "comm", "", CELL_TASK, "name" }, \
+	{ "comm", "", CELL_TASK, .alias = "name" }, \
 	{ "tid", NULL, CELL_ID }, \
 	{ "pid", NULL, CELL_ID }
 
 #define TASK_FIGURES \
-	{ "cpu_ns", "CPU", CELL_TIME, "time" }, \
+	{ "cpu_ns", "CPU", CELL_TIME, .alias = "time" }, \
 	{ "user_ns", "user", CELL_TIME, SPARSE }, \
 	{ "kernel_ns", "kernel", CELL_TIME, SPARSE }, \
 	{ "unsplit_ns", NULL, CELL_TIME }, \
 	{ "irq_ns", "irq", CELL_TIME, SPARSE }, \
 	{ "wait_ns", "wait", CELL_TIME }, \
 	{ "blocked_ns", NULL, CELL_TIME }, \
-	{ "switches", NULL, CELL_COUNT, "count" }, \
+	{ "switches", NULL, CELL_COUNT, .alias = "count" }, \
 	{ "voluntary", "vol.", CELL_COUNT }, \
 	{ "involuntary", "invol.", CELL_COUNT }, \
 	{ "migrations", "migr.", CELL_COUNT }, \
@@ -69,10 +69,10 @@ static const struct sheet_column groups[] = {
 
 static const struct sheet_column io[] = {
 	TASK,
-	{ "requests", "requests", CELL_COUNT, "count" },
+	{ "requests", "requests", CELL_COUNT, .alias = "count" },
 	{ "read_bytes", "bytes read", CELL_COUNT },
 	{ "written_bytes", "bytes written", CELL_COUNT },
-	{ "io_wait_ns", "I/O wait", CELL_TIME, "time" },
+	{ "io_wait_ns", "I/O wait", CELL_TIME, .alias = "time" },
 	{ "blocked_ns", "blocked", CELL_TIME },
 	{ NULL },
 };
@@ -81,7 +81,7 @@ static const struct sheet_column latency[] = {
 	TASK,
 	{ "after", "after", CELL_TEXT },
 	{ "count", "count", CELL_COUNT },
-	{ "total_ns", NULL, CELL_TIME, "time" },
+	{ "total_ns", NULL, CELL_TIME, .alias = "time" },
 	{ "mean_ns", "mean", CELL_SPAN },
 	{ "p99_ns", "p99", CELL_SPAN },
 	{ "max_ns", "max", CELL_SPAN },
@@ -93,7 +93,7 @@ static const struct sheet_column interrupts[] = {
 	{ "name", "", CELL_TEXT },
 	{ "kind", "kind", CELL_TEXT },
 	{ "count", "count", CELL_COUNT },
-	{ "total_ns", "ms", CELL_TIME, "time" },
+	{ "total_ns", "ms", CELL_TIME, .alias = "time" },
 	{ "mean_ns", "mean", CELL_SPAN },
 	{ NULL },
 };
@@ -101,9 +101,9 @@ static const struct sheet_column interrupts[] = {
 static const struct sheet_column kernel_threads[] = {
 	{ "name", "", CELL_TEXT },
 	{ "threads", NULL, CELL_COUNT },
-	{ "total_ns", "ms", CELL_TIME, "time" },
+	{ "total_ns", "ms", CELL_TIME, .alias = "time" },
 	{ "irq_ns", "irq", CELL_TIME, SPARSE },
-	{ "switches", "switches", CELL_COUNT, "count" },
+	{ "switches", "switches", CELL_COUNT, .alias = "count" },
 	{ "work", "mostly in", CELL_TEXT, SPARSE },
 	{ NULL },
 };
