@@ -2,10 +2,10 @@
 #include "base/marker.h"
 #include "cmd/record/definitions.h"
 #include "cmd/record/feature.h"
+#include "cmd/record/instance.h"
 #include "cmd/verb.h"
 
 #include <string.h>
-#include <tracefs.h>
 
 struct state {
 	gboolean syscalls, io;
@@ -55,10 +55,10 @@ struct path_field {
 static struct path_field find_path_field(const char *call)
 {
 	static const char *const names[] = { "filename", "pathname", "path", "oldname" };
-	g_autofree char *event = g_strconcat("sys_enter_", call, NULL);
-	g_autofree char *format = tracefs_event_file_read(NULL, "syscalls", event, "format", NULL);
+	g_autofree char *file = g_strdup_printf("events/syscalls/sys_enter_%s/format", call);
+	g_autofree char *format = instance_read(NULL, file);
 
-	for (size_t i = 0; format && i < G_N_ELEMENTS(names); i++) {
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
 		g_autofree char *pointer = g_strdup_printf("* %s;", names[i]);
 		g_autofree char *text = g_strdup_printf(" __%s_val;", names[i]);
 
