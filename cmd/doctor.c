@@ -1,5 +1,6 @@
 /* cpftrace doctor: whether this machine can record, and what to do where it cannot. */
 #include "cmd/record/definitions.h"
+#include "cmd/record/instance.h"
 #include "cmd/record/preflight.h"
 #include "cmd/record/session.h"
 #include "cmd/verb.h"
@@ -7,7 +8,6 @@
 #include "view/json.h"
 #include "view/text.h"
 
-#include <errno.h>
 #include <tracefs.h>
 #include <unistd.h>
 
@@ -93,16 +93,18 @@ static enum verdict check_events(GString *text)
 
 static enum verdict check_uprobes(GString *text)
 {
-	if (!tracefs_file_exists(NULL, "uprobe_events"))
+	g_autoptr(GError) error = NULL;
+
+	if (!instance_has(NULL, "uprobe_events"))
 		return find(
 			text, VERDICT_LIMITED,
 			"functions and static probes cannot be checkpoints. Use a kernel with "
 			"CONFIG_UPROBE_EVENTS, or cpftrace.h in a command that cpftrace starts");
 	/* An empty line defines nothing. */
-	if (tracefs_instance_file_append(NULL, "dynamic_events", "\n") < 0)
+	if (!instance_write(NULL, "dynamic_events", "\n", &error))
 		return find(text, VERDICT_LIMITED,
 			    "dynamic_events cannot be written (%s). Run cpftrace with sudo",
-			    g_strerror(errno));
+			    g_strerror(error->code));
 	return find(text, VERDICT_OK, "functions and static probes can be checkpoints");
 }
 

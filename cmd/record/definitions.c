@@ -1,5 +1,6 @@
 #include "cmd/record/definitions.h"
 
+#include "cmd/record/instance.h"
 #include "cmd/record/preflight.h"
 
 #include <errno.h>
@@ -38,32 +39,32 @@ static char *instance_prefix(const char *group)
 static void disable_group(const char *group)
 {
 	g_autofree char *prefix = instance_prefix(group);
-	char **instances = tracefs_instances(NULL);
+	g_auto(GStrv) instances = preflight_instances();
 
-	for (char **name = instances; name && *name; name++) {
+	for (char **name = instances; *name; name++) {
 		if (g_str_has_prefix(*name, prefix)) {
 			g_autofree char *file =
 				g_strdup_printf("instances/%s/events/%s/enable", *name, group);
 
-			tracefs_instance_file_write(NULL, file, "0");
+			instance_write(NULL, file, "0", NULL);
 		}
 	}
-	tracefs_list_free(instances);
 }
 
 /* False if an event is still in use. */
 static bool try_to_remove(const char *group)
 {
-	char **events = tracefs_system_events(NULL, group);
+	char **events = tracefs_system_events(tracefs_tracing_dir(), group);
 	bool busy = false;
 
 	if (events)
 		disable_group(group);
 	for (char **event = events; event && *event; event++) {
 		g_autofree char *line = g_strdup_printf("-:%s/%s\n", group, *event);
+		g_autoptr(GError) error = NULL;
 
-		if (tracefs_instance_file_append(NULL, "dynamic_events", line) < 0)
-			busy |= errno == EBUSY;
+		if (!instance_write(NULL, "dynamic_events", line, &error))
+			busy |= error->code == EBUSY;
 	}
 	tracefs_list_free(events);
 	return !busy;
@@ -142,16 +143,14 @@ bool definitions_add(struct definitions *definitions, char kind, const char *eve
 	g_autofree char *line =
 		g_strdup_printf("%c:%s/%s %s\n", kind, definitions->group, event, rest);
 
-	if (!tracefs_file_exists(NULL, "dynamic_events"))
+	if (!instance_has(NULL, "dynamic_events"))
 		return fail(error, "this kernel has no dynamic events (CONFIG_UPROBE_EVENTS)");
-	if (tracefs_instance_file_append(NULL, "dynamic_events", line) < 0)
-		return fail_errno(error, "the kernel refused the probe");
-	return true;
+	return instance_write(NULL, "dynamic_events", line, error);
 }
 
 static bool has_live_instance(const char *prefix, char **instances, GStrv dead)
 {
-	for (char **name = instances; name && *name; name++)
+	for (char **name = instances; *name; name++)
 		if (g_str_has_prefix(*name, prefix) &&
 		    !g_strv_contains((const char *const *)dead, *name))
 			return true;
@@ -172,12 +171,11 @@ GStrv definitions_leftovers(void)
 			continue;
 
 		/* Listed after the group was seen, since a recorder makes its instance first. */
-		char **instances = tracefs_instances(NULL);
+		g_auto(GStrv) instances = preflight_instances();
 		g_auto(GStrv) dead = preflight_leftovers();
 
 		if (!has_live_instance(prefix, instances, dead))
 			g_strv_builder_add(leftovers, group);
-		tracefs_list_free(instances);
 	}
 	return g_strv_builder_end(leftovers);
 }
