@@ -65,7 +65,7 @@ static struct branch *branch_at(GArray *branches, uint32_t index)
 	return &g_array_index(branches, struct branch, index);
 }
 
-static GArray *grow_branches(const struct profile *profile, struct portion portion)
+static GArray *grow_branches(const struct profile *profile, struct portion portion, bool fold)
 {
 	GArray *branches = g_array_new(FALSE, TRUE, sizeof(struct branch));
 	g_autoptr(GArray) keys = g_array_new(FALSE, FALSE, sizeof(uint32_t[2]));
@@ -78,9 +78,11 @@ static GArray *grow_branches(const struct profile *profile, struct portion porti
 		uint32_t at = 0;
 
 		path_of(&path, profile->store, weight);
-		for (size_t frame = path.first; frame < PATH_END; frame++) {
-			struct branch branch = { { frame - path.first, path.functions[frame] },
-						 at };
+		for (size_t frame = path.first, depth = 0; frame < PATH_END; frame++) {
+			if (fold && at && path.functions[frame] == path.functions[frame - 1])
+				continue;
+
+			struct branch branch = { { depth++, path.functions[frame] }, at };
 
 			at = 1 + rows_intern(rows, (uint32_t[]){ at, branch.node.function });
 			if (at == branches->len)
@@ -120,14 +122,26 @@ static void list_children(GArray *nodes, GArray *branches, uint32_t parent)
 	}
 }
 
-GArray *call_tree(const struct profile *profile, const struct portion *portion, uint64_t least)
+/* Takes the branches. */
+static GArray *list_branches(GArray *branches, uint64_t least)
 {
-	g_autoptr(GArray) branches = grow_branches(profile, portion_or_all(profile, portion));
 	GArray *nodes = g_array_new(FALSE, FALSE, sizeof(struct call_node));
 
 	link_branches(branches, least);
 	list_children(nodes, branches, 0);
+	g_array_unref(branches);
 	return nodes;
+}
+
+GArray *call_tree(const struct profile *profile, const struct portion *portion, uint64_t least)
+{
+	return list_branches(grow_branches(profile, portion_or_all(profile, portion), false),
+			     least);
+}
+
+GArray *call_outline(const struct profile *profile, uint64_t least)
+{
+	return list_branches(grow_branches(profile, portion_or_all(profile, NULL), true), least);
 }
 
 struct call_graph *call_graph_new(const struct profile *profile, const struct portion *portion)

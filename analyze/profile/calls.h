@@ -30,6 +30,9 @@ struct call_node {
  */
 GArray *call_tree(const struct profile *profile, const struct portion *portion, uint64_t least);
 
+/* The same for all threads, with one node for a function and its direct calls of itself. */
+GArray *call_outline(const struct profile *profile, uint64_t least);
+
 /* Each is struct count, and has a sample at most once for a key. */
 struct call_graph {
 	GArray *functions; /* inclusive */

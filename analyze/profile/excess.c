@@ -64,7 +64,7 @@ static struct excess_row row_of(const struct excess *excess, double period_ns,
 		.charged_ns = llround(period_ns * charged),
 		.inclusive_ns =
 			llround(period_ns * extra(excess, slow.inclusive, typical.inclusive)),
-		.beyond_chance = fabs(charged) > 2 * error,
+		.beyond_chance = fabs(charged) > 3 * error,
 	};
 }
 

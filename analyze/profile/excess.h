@@ -12,7 +12,7 @@ struct excess_row {
 
 	/* (mean in slow intervals - mean in typical ones) x the number of slow ones */
 	int64_t self_ns, charged_ns, inclusive_ns;
-	bool beyond_chance; /* the charged difference is over two standard errors */
+	bool beyond_chance; /* the charged difference is over three standard errors */
 };
 
 struct excess {

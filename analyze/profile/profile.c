@@ -1,14 +1,10 @@
 #include "profile/profile.h"
 
-#include "base/warnings.h"
 #include "profile/owners.h"
 #include "symbol/demangle.h"
 
 #include <fnmatch.h>
-#include <inttypes.h>
 #include <string.h>
-
-#define CUT_WARNING_PERCENT 3
 
 static const char *const system_libs[] = { "libc.so*",	      "libc-[0-9]*.so",	 "libm.so*",
 					   "libm-[0-9]*.so",  "libmvec*.so*",	 "libpthread*.so*",
@@ -312,34 +308,6 @@ bool profile_check_sampled(const struct profile *profile, GError **error)
 	return profile->store->period_ns ||
 	       fail(error, "this capture has the stacks of sleeps, but no samples of CPU time; "
 			   "record with 'cpftrace record --profile'");
-}
-
-void profile_warn(const struct profile *profile, GArray *warnings)
-{
-	const uint64_t *losses = profile->losses;
-
-	warnings_add(warnings, "few_samples", profile->samples < ENOUGH_SAMPLES,
-		     "%" PRIu64 " sample%s cannot support a conclusion; record more intervals, or "
-		     "raise the rate with -F",
-		     profile->samples, plural(profile->samples));
-	warnings_add(warnings, "lost_samples", losses[LOSS_SAMPLES],
-		     "up to %" PRIu64 " sample%s of the selected time did not fit the buffer; "
-		     "lower -F or --stack-size, or leave the recorder a CPU",
-		     losses[LOSS_SAMPLES], plural(losses[LOSS_SAMPLES]));
-	warnings_add(warnings, "lost_mappings", losses[LOSS_MAPPINGS],
-		     "%" PRIu64 " record%s of mmap, fork or exec did not fit the buffer, so some "
-		     "code may be unknown or misnamed; leave the recorder a CPU",
-		     losses[LOSS_MAPPINGS], plural(losses[LOSS_MAPPINGS]));
-	warnings_add(warnings, "sampling_throttled", losses[LOSS_THROTTLES],
-		     "the kernel paused sampling %" PRIu64 " time%s, so samples understate the "
-		     "CPU time; lower -F",
-		     losses[LOSS_THROTTLES], plural(losses[LOSS_THROTTLES]));
-	if (profile->cut * 100 > profile->samples * CUT_WARNING_PERCENT)
-		warnings_add(warnings, "cut_stacks", profile->cut,
-			     "%" PRIu64 " of %" PRIu64 " stacks lack their outer callers, so "
-			     "inclusive shares are too low; raise --stack-size, unless the code is "
-			     "generated or has no unwind tables",
-			     profile->cut, profile->samples);
 }
 
 GArray *code_shares_ranked(const struct code_share *shares, size_t count, size_t field_offset)

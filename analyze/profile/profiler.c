@@ -9,7 +9,7 @@
 #define PASSES_PER_MOVE 5
 #define MAX_KERNEL_DEPTH 128
 
-/* With their names, these stay well within what a reader accepts as one section. */
+/* Together about 100 MB while recording. */
 #define MAX_SAMPLES 1000000
 #define MAX_SLEEPS 500000
 #define MAX_STACKS 1000000

@@ -155,13 +155,19 @@ Elf *image_debug_elf(struct image *image)
 	return image->debug_elf;
 }
 
-/* libdw would open whatever path such a section names. */
-static bool names_another_file(Elf *elf)
+/* NULL also if the DWARF goes on in another file: libdw would open whatever path it names. */
+static Dwarf *own_dwarf(Elf *elf)
 {
-	return elf_section_named(elf, ".gnu_debugaltlink") ||
-	       elf_section_named(elf, ".zgnu_debugaltlink") ||
-	       elf_section_named(elf, ".gnu_debugaltlink.dwo") ||
-	       elf_section_named(elf, ".debug_sup");
+	Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	const char *path;
+	const void *id;
+
+	if (dwarf && (dwelf_dwarf_gnu_debugaltlink(dwarf, &path, &id) ||
+		      elf_section_named(elf, ".debug_sup"))) {
+		dwarf_end(dwarf);
+		return NULL;
+	}
+	return dwarf;
 }
 
 Dwarf *image_dwarf(struct image *image)
@@ -171,8 +177,8 @@ Dwarf *image_dwarf(struct image *image)
 	image->dwarf_sought = true;
 	if (image_debug_elf(image))
 		image->dwarf = dwarf_begin_elf(image->debug_elf, DWARF_C_READ, NULL);
-	if (!image->dwarf && !names_another_file(image->elf))
-		image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+	if (!image->dwarf)
+		image->dwarf = own_dwarf(image->elf);
 	return image->dwarf;
 }
 

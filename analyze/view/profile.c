@@ -99,10 +99,10 @@ static void print_totals(const struct profile *profile, FILE *out)
 	const uint64_t *kinds = profile->kinds;
 
 	fprintf(out,
-		"\n  %s sample%s, about %s; a share is good to ±%.1f points; %s lost, %s cut "
+		"\n  %s sample%s, or %.2f s; a share is good to ±%.1f points; %s lost, %s cut "
 		"short\n",
 		text_count(profile->samples).s, plural(profile->samples),
-		text_duration(profile->samples * profile->store->period_ns).s, margin,
+		(double)(profile->samples * profile->store->period_ns) / NS_PER_S, margin,
 		text_count(profile->losses[LOSS_SAMPLES]).s, text_count(profile->cut).s);
 	fprintf(out, "  kernel %s   program %s   shared libraries %s",
 		profile_percent(profile, kinds[MODULE_KERNEL]).s,
@@ -343,7 +343,7 @@ static void print_functions(const struct profile *profile, const struct profile_
 
 static void print_tree(const struct profile *profile, uint64_t least, FILE *out)
 {
-	g_autoptr(GArray) nodes = call_tree(profile, NULL, least);
+	g_autoptr(GArray) nodes = call_outline(profile, least);
 
 	fputs("\n  inclusive    self  function\n", out);
 	for (size_t i = 0; i < nodes->len; i++) {

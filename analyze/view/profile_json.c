@@ -190,7 +190,7 @@ static void put_matches(const struct profile *profile, const GArray *functions,
 
 static void put_tree(const struct profile *profile, uint64_t least, struct json_writer *writer)
 {
-	g_autoptr(GArray) nodes = call_tree(profile, NULL, least);
+	g_autoptr(GArray) nodes = call_outline(profile, least);
 
 	json_open(writer, "tree", '[');
 	for (size_t i = 0; i < nodes->len; i++) {

@@ -52,8 +52,8 @@ static void a_long_run_is_thinned_evenly(void **state G_GNUC_UNUSED)
 		odd += g_array_index(journal->samples, struct sample, i).tid;
 	assert_true(kept <= 8000);
 	assert_in_range(kept * journal->period_ns / NS_PER_MS, COUNT * 95 / 100, COUNT * 105 / 100);
-	assert_in_range(100 * odd / kept, 47, 53);
-	assert_in_range(100 * samples_find(journal->samples, COUNT / 2) / kept, 47, 53);
+	assert_in_range(100 * odd, 47 * kept, 53 * kept);
+	assert_in_range(100 * samples_find(journal->samples, COUNT / 2), 47 * kept, 53 * kept);
 }
 
 static void a_flight_recording_keeps_the_latest(void **state G_GNUC_UNUSED)

@@ -243,6 +243,23 @@ static void weak_figures_are_warned_of(void **state)
 	assert_int_equal(warnings_count(warnings, "cut_stacks"), 9);
 }
 
+static void running_time_without_samples_is_warned_of(void **state)
+{
+	struct selector selector = SELECT_ALL;
+	g_autoptr(GArray) warnings = warnings_new();
+
+	for (int cpu = 0; cpu < 2; cpu++) {
+		play_mark(*state, 1000 + 3000 * cpu, cpu, "a");
+		play_mark(*state, 3000 + 3000 * cpu, cpu, "b");
+		add(*state, 2000 + 3000 * cpu, cpu, cpu ? 120 : 190, "app:main");
+	}
+	for (selector.interval = 0; selector.interval < 2; selector.interval++) {
+		profile_warn(ask(*state, selector, NULL), warnings);
+		assert_int_equal(warnings_count(warnings, "unsampled_time"),
+				 80 * selector.interval);
+	}
+}
+
 static void a_sleep_has_its_own_stack_or_none(void **state)
 {
 	struct story *story = *state;
@@ -350,6 +367,7 @@ int main(void)
 		STORY(tids_of_another_namespace_are_not_believed),
 		STORY(slow_intervals_name_their_extra_function),
 		STORY(weak_figures_are_warned_of),
+		STORY(running_time_without_samples_is_warned_of),
 		STORY(a_sleep_has_its_own_stack_or_none),
 		STORY(recursion_counts_once),
 		STORY(folded_stacks_keep_names_apart),

@@ -1,0 +1,82 @@
+/* What weakens a profile's figures. */
+#include "profile/profile.h"
+
+#include "base/warnings.h"
+#include "sched/walk.h"
+
+#include <inttypes.h>
+
+#define CUT_WARNING_PERCENT 3
+#define COVERAGE_WARNING_PERCENT 75
+
+struct coverage {
+	uint64_t running_ns, samples;
+};
+
+static void add_interval(struct coverage *coverage, const struct profile *profile,
+			 const struct interval *interval)
+{
+	const GArray *samples = profile->store->samples;
+	size_t end = samples_find(samples, interval->range.end_ns);
+	struct task_walk walk;
+
+	for (task_walk(&walk, profile->model, interval->task, interval->range); task_next(&walk);)
+		if (walk.slice.state == STATE_RUNNING)
+			coverage->running_ns += range_ns(walk.slice.range);
+	for (size_t i = samples_find(samples, interval->range.start_ns); i < end; i++)
+		coverage->samples += profile->owners[i] == interval->task;
+}
+
+/* The trace knows how long the intervals' threads ran, and so how many samples to expect. */
+static void warn_of_unsampled_time(const struct profile *profile, GArray *warnings)
+{
+	const struct group *group = selection_group(profile->selection, 0);
+	int64_t focus = profile->selection->focus;
+	struct coverage coverage = { 0 };
+
+	if (!group || !profile->store->period_ns)
+		return;
+	for (int64_t i = 0; i < group->intervals->len; i++)
+		if (focus == ANY_INTERVAL || focus == i)
+			add_interval(&coverage, profile, group_interval(group, i));
+
+	uint64_t expected = coverage.running_ns / profile->store->period_ns;
+
+	if (expected >= ENOUGH_SAMPLES &&
+	    coverage.samples * 100 < expected * COVERAGE_WARNING_PERCENT)
+		warnings_add(
+			warnings, "unsampled_time", expected - coverage.samples,
+			"the samples cover only %" PRIu64 "%% of the time that the intervals' "
+			"threads were on a CPU; a hypervisor that takes the CPU does that, as do "
+			"lost samples and threads that end within a period",
+			100 * coverage.samples / expected);
+}
+
+void profile_warn(const struct profile *profile, GArray *warnings)
+{
+	const uint64_t *losses = profile->losses;
+
+	warnings_add(warnings, "few_samples", profile->samples < ENOUGH_SAMPLES,
+		     "%" PRIu64 " sample%s cannot support a conclusion; record more intervals, or "
+		     "raise the rate with -F",
+		     profile->samples, plural(profile->samples));
+	warnings_add(warnings, "lost_samples", losses[LOSS_SAMPLES],
+		     "up to %" PRIu64 " sample%s of the selected time did not fit the buffer; "
+		     "lower -F or --stack-size, or leave the recorder a CPU",
+		     losses[LOSS_SAMPLES], plural(losses[LOSS_SAMPLES]));
+	warnings_add(warnings, "lost_mappings", losses[LOSS_MAPPINGS],
+		     "%" PRIu64 " record%s of mmap, fork or exec did not fit the buffer, so some "
+		     "code may be unknown or misnamed; leave the recorder a CPU",
+		     losses[LOSS_MAPPINGS], plural(losses[LOSS_MAPPINGS]));
+	warnings_add(warnings, "sampling_throttled", losses[LOSS_THROTTLES],
+		     "the kernel paused sampling %" PRIu64 " time%s, so samples understate the "
+		     "CPU time; lower -F",
+		     losses[LOSS_THROTTLES], plural(losses[LOSS_THROTTLES]));
+	if (profile->cut * 100 > profile->samples * CUT_WARNING_PERCENT)
+		warnings_add(warnings, "cut_stacks", profile->cut,
+			     "%" PRIu64 " of %" PRIu64 " stacks lack their outer callers, so "
+			     "inclusive shares are too low; raise --stack-size, unless the code is "
+			     "generated or has no unwind tables",
+			     profile->cut, profile->samples);
+	warn_of_unsampled_time(profile, warnings);
+}
