@@ -353,7 +353,7 @@ static void say_lead_factor(struct sentence *sentence)
 	if (cause_kind(first->cause.key) != CAUSE_OWN)
 		say_occurrence(sentence, first);
 	if (first->period_ns)
-		SAY(sentence, ", every %s", text_duration(first->period_ns).s);
+		SAY(sentence, "; it happens every %s", text_duration(first->period_ns).s);
 	SAY(sentence, ".");
 	if (first->cause.inversion_ns > first->cause.ns / 2)
 		SAY(sentence, " That is a priority inversion.");

@@ -1,0 +1,35 @@
+cpftrace-diff(1)
+
+# NAME
+
+cpftrace-diff - say what changed between two runs
+
+# SYNOPSIS
+
+*cpftrace diff* [_OPTION_...] _OLD_ _NEW_
+
+# DESCRIPTION
+
+For each group of intervals, shows how the percentiles moved, and which causes
+account for it: in the mean interval, and in those at or above the 99th
+percentile. Groups are matched by their checkpoints' names and tasks by theirs.
+Incomplete intervals are left out. The selectors apply to both captures.
+
+# OPTIONS
+
+*--instance*, *--tsc-mhz*, *--from*, *--to*, *--span*, *--time*, *--tid*, *--interval*, *--slower-than*, *--group-by*, *--json*
+	See *cpftrace*(1).
+
+# EXIT STATUS
+
+0, or 2 for bad usage or a file that cannot be analysed.
+
+# EXAMPLES
+
+```
+cpftrace diff trace.dat.old trace.dat
+```
+
+# SEE ALSO
+
+*cpftrace*(1), *cpftrace-report*(1)

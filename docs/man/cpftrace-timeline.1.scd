@@ -1,0 +1,48 @@
+cpftrace-timeline(1)
+
+# NAME
+
+cpftrace-timeline - list what ran, slice by slice
+
+# SYNOPSIS
+
+*cpftrace timeline* [_OPTION_...] [_FILE_]
+
+# DESCRIPTION
+
+Lists the slices of the first group's intervals, or of the chosen one, with their
+start, duration, task or state, and why they ended. Checkpoints stand in place.
+A slice is cut at the selection's edges.
+
+# OPTIONS
+
+*--by* *cpu*|*task*
+	A list for each CPU, or for each task that ran. The default is *cpu*, or
+	*task* with *--tid*.
+
+*-C*, *--cpu* _N_
+	Only this CPU, or the tasks that ran on it.
+
+*--whole*
+	Also the time outside the intervals.
+
+*--csv*
+	Print a row for each slice.
+
+*--input*, *--instance*, *--tsc-mhz*, *--from*, *--to*, *--span*, *--time*, *--tid*, *--interval*, *--slower-than*, *--group-by*, *--json*
+	See *cpftrace*(1).
+
+# EXIT STATUS
+
+0, or 2 for bad usage or a file that cannot be analysed.
+
+# EXAMPLES
+
+```
+cpftrace timeline --interval worst
+cpftrace timeline --by task --time 13.60,13.62 --whole
+```
+
+# SEE ALSO
+
+*cpftrace*(1), *cpftrace-report*(1), *cpftrace-events*(1)

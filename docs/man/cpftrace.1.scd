@@ -1,0 +1,115 @@
+cpftrace(1)
+
+# NAME
+
+cpftrace - say which tasks ran between a program's checkpoints, and why it waited
+
+# SYNOPSIS
+
+*cpftrace* _VERB_ [_OPTION_...]
+
+*cpftrace* *--help* | *--version*
+
+# DESCRIPTION
+
+A program marks checkpoints with cpftrace.h, by writing a line to the descriptor
+in *CPFTRACE_FD*, or through probes on its functions. *cpftrace record* saves
+them in a trace.dat with the scheduler's events, and *cpftrace report* explains
+the time in between. The reading verbs also take captures made by trace-cmd,
+perf script, atrace and the kernel's trace file, and need no privileges.
+
+Results go to standard output; warnings and progress go to standard error.
+
+# VERBS
+
+*record*, *run*
+	Trace a command or a running process; *run* then reports.
+
+*report*
+	Where the time between checkpoints went, and who took it.
+
+*timeline*, *events*
+	The slices of each CPU or task; the raw events.
+
+*system*, *syscalls*, *profile*
+	Summaries of the same selection.
+
+*diff*
+	What changed between two runs.
+
+*export*
+	Files for other tools.
+
+*list*, *doctor*
+	What can be probed in a program; whether this machine can record.
+
+# SELECTORS
+
+The reading verbs share these.
+
+*-i*, *--input* _FILE_
+	The capture, which may also be given as the argument. The default is
+	trace.dat, and - is standard input.
+
+*--from* _NAME_, *--to* _NAME_
+	Pair each checkpoint *--to* with the thread's latest open *--from*. With only
+	one of them, the other end is the neighbouring checkpoint. By default each two
+	consecutive checkpoints of a thread are an interval.
+
+*--span* _NAME_
+	The intervals are the spans of this name.
+
+*--time* _START_,_END_
+	Only the intervals wholly inside this time, in the trace's seconds with up to
+	nine decimals. Either side may be empty.
+
+*--tid* _N_
+	Only this thread's intervals. If it has none, its budget over the selected
+	time.
+
+*--interval* _N_|*worst*
+	One interval of the first group, numbered from 0.
+
+*--slower-than* _DURATION_
+	An interval is slow above this, as in 500us or 5ms. The default is twice the
+	median, and at least 50us more than it.
+
+*--group-by* *thread*|*process*|*cgroup*
+	What other tasks are summed by.
+
+*--instance* _NAME_
+	Read only this tracefs instance of the file.
+
+*--tsc-mhz* _MHZ_
+	The frequency of a raw TSC clock.
+
+*--json*
+	Print JSON.
+
+# EXIT STATUS
+
+*0*
+	Done, with or without warnings.
+
+*1*
+	A *--fail-if* condition holds.
+
+*2*
+	Bad usage, or a file that cannot be analysed.
+
+*3*
+	A *--fail-if* condition cannot be decided.
+
+*record* and *run* pass on the command's status; see *cpftrace-record*(1).
+
+# ENVIRONMENT
+
+*NO_COLOR*
+	Turns off colour, which is otherwise used on a terminal.
+
+# SEE ALSO
+
+*cpftrace-record*(1), *cpftrace-run*(1), *cpftrace-report*(1),
+*cpftrace-timeline*(1), *cpftrace-system*(1), *cpftrace-syscalls*(1),
+*cpftrace-profile*(1), *cpftrace-diff*(1), *cpftrace-export*(1),
+*cpftrace-events*(1), *cpftrace-list*(1), *cpftrace-doctor*(1), *libcpftrace*(3)
