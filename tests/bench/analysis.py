@@ -1,0 +1,97 @@
+"""The sections on reading a trace."""
+
+from functools import partial
+from pathlib import Path
+
+from measure import MIB, Command, interleave, peak_mib, wall_s
+from rig import MINIMAL_EVENTS, Counts, Rig
+
+OURS, PERF, TRACE_CMD = "cpftrace report", "perf sched timehist -s", "trace-cmd report"
+RECORDED_CHUNK_MIB = 1.0
+SYNTHETIC_CHUNK_MIB = 10 * 4096 / MIB
+ABOUT_TEN = 12
+
+
+def compare_times(rig: Rig, trace: Path, peers: dict[str, Command]) -> dict[str, float]:
+    commands = {
+        OURS: rig.cpftrace("report", trace),
+        **peers,
+        TRACE_CMD: ["trace-cmd", "report", "-i", str(trace)],
+    }
+    trials = {name: partial(wall_s, command) for name, command in commands.items()}
+    times = rig.sheet.figures("wall time, s", interleave(rig.repeat, trials))
+    rig.sheet.target("times faster than trace-cmd", times[TRACE_CMD] / times[OURS], ">=", 50)
+    return times
+
+
+def compare_memory(
+    rig: Rig, trace: Path, counts: Counts, chunk_mib: float, peers: dict[str, Command]
+) -> None:
+    report = rig.cpftrace("report", trace)
+    trials = {f"{OURS}, anonymous": partial(peak_mib, report, "RssAnon")}
+    for name, command in {OURS: report, **peers}.items():
+        trials[f"{name}, resident"] = partial(peak_mib, command, "VmHWM")
+    peaks = rig.sheet.figures("peak memory, MiB", interleave(rig.repeat, trials))
+    allowed = 24 * counts.events / MIB + 32 + counts.cpus * chunk_mib
+    rig.sheet.target("anonymous MiB", peaks[f"{OURS}, anonymous"], "<=", allowed)
+
+
+def report_on_workload(rig: Rig, workload: Command) -> None:
+    rig.forget_recordings()
+    wall_s(rig.record("--minimal") + workload)
+    wall_s(rig.perf_record(MINIMAL_EVENTS) + workload)
+    counts, perf_events = rig.counts(rig.trace), rig.perf_events()
+    rig.sheet.note(f"{counts.events:,} events with the checkpoints; perf has {perf_events:,}")
+
+    perf = {PERF: ["perf", "sched", "timehist", "-s", "-i", str(rig.perf_data)]}
+    times = compare_times(rig, rig.trace, perf)
+    rig.sheet.target("times faster than perf", times[PERF] / times[OURS], ">=", 5)
+    compare_memory(rig, rig.trace, counts, RECORDED_CHUNK_MIB, perf)
+
+    ours = rig.trace.stat().st_size / counts.events
+    theirs = rig.perf_data.stat().st_size / perf_events
+    rig.sheet.figures("file size, bytes an event", {"cpftrace": [ours], "perf": [theirs]})
+    rig.sheet.target("bytes an event", ours, "<=", 8)
+
+
+def report(rig: Rig) -> None:
+    """report's time and memory, and the file's size."""
+    for name, workload in rig.workloads().items():
+        rig.sheet.heading(f"Report, {name}")
+        report_on_workload(rig, workload)
+
+    rig.sheet.heading("Report, 256 synthetic CPUs")
+    shape = {"cpus": 256, "threads": 8, "intervals": rig.scaled(500), "preemptions": 2}
+    trace = rig.synthesize("wide", shape)
+    counts = rig.counts(trace)
+    rig.sheet.note(f"{counts.events:,} events; perf cannot read a trace.dat")
+    compare_times(rig, trace, {})
+    compare_memory(rig, trace, counts, SYNTHETIC_CHUNK_MIB, {})
+
+
+def scaling(rig: Rig) -> None:
+    """report on ten times the events, intervals, threads and CPUs."""
+    intervals = rig.scaled(2000)
+    base = {"cpus": 25, "threads": 20, "intervals": intervals, "preemptions": 2}
+    # An interval has 3 events, and 2 more for each preemption. New threads bring their intervals.
+    changes: dict[str, dict[str, int]] = {
+        "base": {},
+        "10 x events": {"preemptions": 34},
+        "10 x intervals": {"intervals": 10 * intervals},
+        "10 x threads": {"threads": 200, "intervals": 10 * intervals},
+        "10 x CPUs": {"cpus": 250},
+    }
+    traces = {name: rig.synthesize(name, base | change) for name, change in changes.items()}
+    reports = {name: rig.cpftrace("report", trace) for name, trace in traces.items()}
+
+    rig.sheet.heading("Scaling of report")
+    rig.sheet.figures("events", {name: [rig.counts(path).events] for name, path in traces.items()})
+    for unit, take in (
+        ("wall time, s", partial(wall_s)),
+        ("peak anonymous memory, MiB", partial(peak_mib, field="RssAnon")),
+    ):
+        trials = {name: partial(take, command) for name, command in reports.items()}
+        medians = rig.sheet.figures(unit, interleave(rig.repeat, trials))
+        least = medians.pop("base")
+        for name, value in medians.items():
+            rig.sheet.target(f"{name}, ratio of {unit}", value / least, "<=", ABOUT_TEN)

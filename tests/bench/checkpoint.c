@@ -1,0 +1,60 @@
+/*
+ * usage: checkpoint ROUNDS. Prints a line of mean nanoseconds for each round. Under `record` they
+ * are those of a checkpoint, of an fstat and a write, and of a bare write; else of a checkpoint.
+ */
+#include <cpftrace.h>
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#define RECORDED_CALLS 2000
+#define IDLE_CALLS 2000000
+
+static double now_ns(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * 1e9 + time.tv_nsec;
+}
+
+static double checkpoint_ns(int calls)
+{
+	double start = now_ns();
+
+	for (int i = 0; i < calls; i++)
+		cpf_checkpoint("checkpoint1");
+	return (now_ns() - start) / calls;
+}
+
+static double write_ns(int fd, int with_fstat)
+{
+	char line[] = "checkpoint1\n";
+	struct stat file;
+	double start = now_ns();
+
+	for (int i = 0; i < RECORDED_CALLS; i++)
+		if ((with_fstat && fstat(fd, &file)) || write(fd, line, sizeof(line) - 1) < 0)
+			err(1, "trace_marker");
+	return (now_ns() - start) / RECORDED_CALLS;
+}
+
+int main(int argc, char **argv)
+{
+	const char *marker = getenv("CPFTRACE_FD");
+	int fd = marker ? strtol(marker, NULL, 10) : -1;
+
+	if (argc != 2)
+		errx(2, "usage: checkpoint ROUNDS");
+	for (long rounds = strtol(argv[1], NULL, 10); rounds > 0; rounds--) {
+		if (marker)
+			printf("%f %f %f\n", checkpoint_ns(RECORDED_CALLS), write_ns(fd, 1),
+			       write_ns(fd, 0));
+		else
+			printf("%f\n", checkpoint_ns(IDLE_CALLS));
+	}
+	return 0;
+}
