@@ -18,7 +18,7 @@ PACKAGE_LIBS = $(eval PACKAGE_LIBS := $$(shell $(PKG_CONFIG) --libs $(PACKAGES))
 ALL_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DCPFTRACE_VERSION='"$(VERSION)"' \
 	-I. -Ianalyze -Iinclude -I$(BUILD)/generated $(PACKAGE_CFLAGS) $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu11 -pthread $(WARNINGS) $(WERROR) $(SANITIZE) $(CFLAGS)
-ALL_LDFLAGS = -pthread -Wl,--as-needed $(SANITIZE) $(LDFLAGS)
+ALL_LDFLAGS = -pthread -Wl,--as-needed $(SANITIZE) $(CFLAGS) $(LDFLAGS)
 ALL_LDLIBS = $(PACKAGE_LIBS) -liberty -lm $(LDLIBS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
@@ -46,12 +46,16 @@ $(BUILD)/obj/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
+# Installs what the other goals of the call need; alone, what the tests and the linters need.
+DEPS_FOR := $(or $(filter-out deps,$(MAKECMDGOALS)),test lint)
 deps:
-	@.ci/deps
+	@.ci/deps @build $(if $(filter test% guest% fuzz%,$(DEPS_FOR)),@test) \
+		$(if $(filter lint% format,$(DEPS_FOR)),@lint)
 
 clean:
 	rm -rf $(BUILD)
 
 include $(wildcard samples/*.mk samples/*/*.mk analyze/*/*.mk docs/*.mk)
+include .packaging/install.mk
 include tests/tests.mk $(wildcard tests/*/*.mk)
--include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+-include $(shell find $(BUILD)/obj $(BUILD)/tidy -name '*.d' 2>/dev/null)

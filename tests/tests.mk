@@ -9,7 +9,9 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 .PHONY: test test-plain test-sanitized test-programs lint format
 .SECONDEXPANSION:
 
-$(BUILD)/obj/tests/%.o: ALL_CPPFLAGS += -DBUILD_DIR='"$(BUILD)"'
+# Where tests find the programs that they run.
+TESTED_BUILD ?= $(BUILD)
+$(BUILD)/obj/tests/%.o $(BUILD)/tidy/tests/%.ok: ALL_CPPFLAGS += -DBUILD_DIR='"$(TESTED_BUILD)"'
 
 $(TEST_SUPPORT): $(call objects,$(wildcard tests/support/*.c))
 	rm -f $@
@@ -37,14 +39,16 @@ test: | $(AFTER_DEPS)
 
 SOURCE_DIRS := cmd analyze include tests samples
 C_FILES := $(shell find $(SOURCE_DIRS) -name '*.[ch]' -o -name '*.cpp')
-SHELL_FILES := $(shell grep -rlE '^\#!.*\b(ba)?sh\b|^\# shellcheck shell' .ci docs $(SOURCE_DIRS))
+SHELL_FILES := $(shell grep -rlE '^\#!.*\b(ba)?sh\b|^\# shellcheck shell' .ci .packaging docs \
+	$(SOURCE_DIRS))
 PYTHON_FILES := $(shell find $(SOURCE_DIRS) -name '*.py')
 TIDY_STAMPS := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c %.cpp,$(C_FILES)))
 
 $(BUILD)/tidy/%.ok: % .clang-tidy | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	@echo clang-tidy $<
-	@clang-tidy --quiet $< -- $(ALL_CPPFLAGS) -DBUILD_DIR='"$(BUILD)"' 2>$@.log || { cat $@.log; false; }
+	@$(CC) $(ALL_CPPFLAGS) -MM -MP -MT $@ -MF $@.d $<
+	@clang-tidy --quiet $< -- $(ALL_CPPFLAGS) 2>$@.log || { cat $@.log; false; }
 	@touch $@
 
 # Other *.mk files add their linters to LINTS.
