@@ -214,7 +214,7 @@ void profiler_free(struct profiler *profiler)
 /* libdw is not safe for two threads, so unwinding waits in the rings meanwhile. */
 struct store *profiler_store(struct profiler *profiler, struct range range)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&profiler->lock);
+	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&profiler->lock);
 
 	if (profiler->sampler)
 		sampler_drain(profiler->sampler, take_record, profiler);

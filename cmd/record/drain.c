@@ -255,5 +255,5 @@ int drain_alarm_fd(const struct drain *drain)
 
 const GError *drain_failure(const struct drain *drain)
 {
-	return g_atomic_pointer_get(&drain->failure);
+	return __atomic_load_n(&drain->failure, __ATOMIC_SEQ_CST);
 }
