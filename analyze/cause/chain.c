@@ -18,6 +18,8 @@ struct follower {
 	void *context;
 	GArray *backlog;
 	struct piece piece;
+	struct range quiet; /* has no interrupt on quiet_cpu; most pieces then need no search */
+	int quiet_cpu;
 	struct link chain[CHAIN_DEPTH + 1];
 };
 
@@ -36,17 +38,31 @@ static void emit_whole(struct follower *follower, struct range range, cause_key 
 	emit(follower, range, cause);
 }
 
-/* Time on the piece's CPU, less the interrupts that hit it. */
-static void emit_on_cpu(struct follower *follower, struct range range, task_id holder,
-			cause_key cause)
+static void emit_around_irqs(struct follower *follower, struct range range, cause_key cause)
 {
 	struct irq_walk walk;
 
-	follower->piece.holder = holder;
-	follower->piece.held_by = cause;
-	for (irq_walk(&walk, follower->model, follower->piece.cpu, range); irq_next(&walk);)
+	for (irq_walk(&walk, follower->model, follower->piece.cpu, range); irq_next(&walk);) {
 		emit(follower, walk.slice.range,
 		     walk.slice.irq ? TAGGED(walk.slice.irq, CAUSE_INTERRUPT) : cause);
+		if (walk.slice.irq == NO_IRQ) {
+			follower->quiet = walk.steps.whole;
+			follower->quiet_cpu = follower->piece.cpu;
+		}
+	}
+}
+
+/* Time on the piece's CPU, less the interrupts that hit it. */
+static inline void emit_on_cpu(struct follower *follower, struct range range, task_id holder,
+			       cause_key cause)
+{
+	follower->piece.holder = holder;
+	follower->piece.held_by = cause;
+	if (follower->quiet_cpu == follower->piece.cpu &&
+	    range.start_ns >= follower->quiet.start_ns && range.end_ns <= follower->quiet.end_ns)
+		emit(follower, range, cause);
+	else
+		emit_around_irqs(follower, range, cause);
 }
 
 static cause_key throttled(unsigned int flags)
@@ -189,6 +205,7 @@ static void follower_init(struct follower *follower, const struct model *model, 
 	follower->visit = visit;
 	follower->context = context;
 	follower->backlog = backlog;
+	follower->quiet_cpu = UNKNOWN_CPU;
 	follower->piece = (struct piece){ .weight = 1, .chain = follower->chain };
 }
 

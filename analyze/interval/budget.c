@@ -92,9 +92,9 @@ struct cover {
 };
 
 /* How much of the ranges lies before a time. `*index` only moves forward. */
-static uint64_t covered_before(const struct cover *cover, size_t *index, uint64_t time_ns)
+static inline uint64_t covered_before(const struct cover *cover, size_t *index, uint64_t time_ns)
 {
-	size_t step = 1;
+	size_t step = cover->ranges[*index].end_ns <= time_ns;
 
 	while (step) {
 		if (*index + step <= cover->count &&

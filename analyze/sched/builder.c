@@ -256,13 +256,20 @@ static void finish_cpu(struct builder *builder, uint32_t number)
 {
 	struct model *model = builder->model;
 	struct cpu *cpu = &model->cpus[number];
-	struct cpu_walk walk;
+	const struct steps *holders = &cpu->holders;
 
 	irq_abandon(builder, number);
 	steps_add(&cpu->holders, model->window.end_ns, NO_TASK);
-	for (cpu_walk(&walk, model, number, model->window); cpu_next(&walk);)
-		if (walk.slice.task == NO_TASK && range_ns(walk.slice.range))
-			g_array_append_val(cpu->gaps, walk.slice.range);
+	for (uint32_t i = 0; i < holders->count; i++) {
+		if (i && holders->at[i - 1].value != NO_TASK)
+			continue;
+
+		struct range gap = { i ? steps_time(holders, i - 1) : model->window.start_ns,
+				     steps_time(holders, i) };
+
+		if (gap.start_ns < gap.end_ns)
+			g_array_append_val(cpu->gaps, gap);
+	}
 	ranges_unite(cpu->gaps);
 	ranges_unite(cpu->blind);
 	ranges_unite(cpu->losses);

@@ -38,7 +38,8 @@ struct cpu {
 
 	/* United struct range. Gaps are all its unknown time; blind is the part due to losses. */
 	GArray *gaps, *blind;
-	GArray *losses; /* also those of buffers without switches, which may have held marks */
+	GArray *losses;	   /* also those of buffers without switches, which may have held marks */
+	struct range calm; /* a hint for walks: some stretch with no gap */
 };
 
 struct irq {

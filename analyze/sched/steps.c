@@ -1,5 +1,7 @@
 #include "sched/steps.h"
 
+#define NEARBY_STEPS 16
+
 void steps_clear(struct steps *steps)
 {
 	g_free(steps->at);
@@ -44,16 +46,23 @@ uint64_t steps_time(const struct steps *steps, uint32_t index)
 	       steps->at[index].time_low;
 }
 
-/* The first epoch that is not before the time's. */
-static uint32_t epoch_from(const struct steps *steps, uint64_t time_ns)
+static inline uint64_t time_in(const struct steps *steps, uint32_t epoch, uint32_t index)
+{
+	return (uint64_t)steps->epochs[epoch].time_high << 32 | steps->at[index].time_low;
+}
+
+/* The last epoch that does not start after the time's; the first if all do. */
+static inline uint32_t epoch_at(const struct steps *steps, uint64_t time_ns)
 {
 	uint32_t low = 0, high = steps->epoch_count;
 
-	while (low < high) {
+	if (steps->hint_epoch < high && steps->epochs[steps->hint_epoch].time_high == time_ns >> 32)
+		return steps->hint_epoch;
+	while (high - low > 1) {
 		uint32_t middle = low + (high - low) / 2;
 
-		if (steps->epochs[middle].time_high < time_ns >> 32)
-			low = middle + 1;
+		if (steps->epochs[middle].time_high <= time_ns >> 32)
+			low = middle;
 		else
 			high = middle;
 	}
@@ -61,21 +70,15 @@ static uint32_t epoch_from(const struct steps *steps, uint64_t time_ns)
 }
 
 /* Questions come in time order, so the answer is mostly a few steps past the previous one. */
-static uint32_t search(const struct steps *steps, uint32_t low, uint32_t high, uint32_t time_low)
+static inline uint32_t search(const struct steps *steps, uint32_t low, uint32_t high,
+			      uint32_t time_low)
 {
 	uint32_t hint = steps->hint;
 
-	if (hint >= low && hint < high) {
-		if (hint == low || steps->at[hint - 1].time_low < time_low) {
-			for (low = hint; low < high && low - hint < 8; low++)
-				if (steps->at[low].time_low >= time_low)
-					return low;
-		} else {
-			for (high = hint - 1; high > low && hint - high < 8; high--)
-				if (steps->at[high - 1].time_low < time_low)
-					return high;
-		}
-	}
+	if (hint > low && hint <= high && steps->at[hint - 1].time_low < time_low)
+		for (low = hint; low < high && low - hint < NEARBY_STEPS; low++)
+			if (steps->at[low].time_low >= time_low)
+				return low;
 	while (low < high) {
 		uint32_t middle = low + (high - low) / 2;
 
@@ -87,19 +90,44 @@ static uint32_t search(const struct steps *steps, uint32_t low, uint32_t high, u
 	return low;
 }
 
-uint32_t steps_before(const struct steps *steps, uint64_t time_ns)
+/* As steps_before(), for steps that are not empty. Leaves the epoch that it searched in the hint.
+ */
+static inline uint32_t locate(const struct steps *steps, uint64_t time_ns)
 {
-	if (!steps->count || time_ns > steps->last_ns)
-		return steps->count;
-
-	uint32_t epoch = epoch_from(steps, time_ns);
-	uint32_t first = steps->epochs[epoch].first;
+	struct steps *hints = (struct steps *)steps;
+	uint32_t epoch = hints->hint_epoch = epoch_at(steps, time_ns);
+	uint32_t first = steps->epochs[epoch].first, time_high = steps->epochs[epoch].time_high;
 	uint32_t end =
 		epoch + 1 < steps->epoch_count ? steps->epochs[epoch + 1].first : steps->count;
 
-	if (steps->epochs[epoch].time_high != time_ns >> 32)
-		return first;
-	return ((struct steps *)steps)->hint = search(steps, first, end, (uint32_t)time_ns);
+	if (time_high != time_ns >> 32)
+		return time_high < time_ns >> 32 ? end : first;
+	return hints->hint = search(steps, first, end, (uint32_t)time_ns);
+}
+
+uint32_t steps_before(const struct steps *steps, uint64_t time_ns)
+{
+	return steps->count ? locate(steps, time_ns) : 0;
+}
+
+/* Whether the step that locate() has just given is at the very time. */
+static inline bool is_at(const struct steps *steps, uint32_t index, uint64_t time_ns)
+{
+	uint32_t epoch = steps->hint_epoch;
+	uint32_t end =
+		epoch + 1 < steps->epoch_count ? steps->epochs[epoch + 1].first : steps->count;
+
+	return index < end && time_in(steps, epoch, index) == time_ns;
+}
+
+uint32_t steps_value_set_at(const struct steps *steps, uint64_t time_ns)
+{
+	if (!steps->count)
+		return 0;
+
+	uint32_t index = locate(steps, time_ns);
+
+	return is_at(steps, index, time_ns) ? steps->at[index].value : 0;
 }
 
 uint32_t steps_value(const struct steps *steps, uint64_t time_ns)
@@ -122,15 +150,19 @@ void steps_cut(struct steps *steps, uint64_t time_ns)
 
 void steps_walk(struct step_walk *walk, const struct steps *steps, struct range range)
 {
-	uint32_t next = steps_before(steps, range.start_ns);
+	uint32_t next = 0, epoch = 0;
 
-	if (next < steps->count && steps_time(steps, next) == range.start_ns)
-		next++;
+	if (steps->count) {
+		next = locate(steps, range.start_ns);
+		epoch = steps->hint_epoch;
+		next += is_at(steps, next, range.start_ns);
+		epoch -= epoch && next == steps->epochs[epoch].first;
+	}
 	walk->steps = steps;
 	walk->next = next;
 	walk->end_ns = range.end_ns;
 	walk->range.end_ns = range.start_ns;
-	walk->epoch = next ? epoch_of(steps, next - 1) : 0;
+	walk->epoch = epoch;
 	walk->next_value = next ? steps->at[next - 1].value : 0;
-	walk->whole.end_ns = next ? steps_time(steps, next - 1) : 0;
+	walk->whole.end_ns = next ? time_in(steps, epoch, next - 1) : 0;
 }

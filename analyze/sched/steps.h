@@ -21,7 +21,7 @@ struct steps {
 	struct step *at;
 	struct epoch *epochs;
 	uint32_t count, room, epoch_count;
-	uint32_t hint;
+	uint32_t hint, hint_epoch;
 	uint64_t last_ns; /* of the last step; 0 if there is none */
 };
 
@@ -60,6 +60,9 @@ uint64_t steps_time(const struct steps *steps, uint32_t index);
 
 /* The value of the last step at or before a time. */
 uint32_t steps_value(const struct steps *steps, uint64_t time_ns);
+
+/* The value of the first step at exactly a time; 0 if there is none. */
+uint32_t steps_value_set_at(const struct steps *steps, uint64_t time_ns);
 
 /* The pieces of a range, in order. Two steps at one time give an empty piece. */
 struct step_walk {

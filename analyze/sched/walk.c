@@ -19,17 +19,28 @@ static bool misses_wakeup(const struct model *model, union state_value value)
 	return value.unwoken && model_has_wakeups(model);
 }
 
+static inline bool is_calm(struct cpu *cpu, struct range range)
+{
+	if (G_LIKELY(range.start_ns >= cpu->calm.start_ns && range.end_ns <= cpu->calm.end_ns))
+		return true;
+	cpu->calm =
+		(struct range){ range.start_ns, next_range(cpu->gaps, range.start_ns).start_ns };
+	return range.end_ns <= cpu->calm.end_ns;
+}
+
 /* The next stretch of a step, ending after `from_ns`, for which the trace cannot vouch. */
-static struct range next_doubt(const struct model *model, union state_value value,
-			       struct range whole, uint64_t from_ns)
+static inline struct range next_doubt(const struct model *model, union state_value value,
+				      struct range whole, uint64_t from_ns)
 {
 	if (value.state == STATE_UNKNOWN)
 		return never;
 	if (!value.cpu_plus_1)
 		return ALL_TIME;
 
-	const struct cpu *cpu = &model->cpus[value.cpu_plus_1 - 1];
+	struct cpu *cpu = &model->cpus[value.cpu_plus_1 - 1];
 
+	if (G_LIKELY(!value.unwoken && is_calm(cpu, whole)))
+		return never;
 	if (value.state == STATE_RUNNING)
 		return next_range(cpu->blind, from_ns);
 
@@ -109,13 +120,7 @@ bool task_next(struct task_walk *walk)
 
 struct waker task_waker(const struct model *model, task_id task, uint64_t end_ns)
 {
-	const struct steps *wakers = &model->tasks[task]->wakers;
-	uint32_t index = steps_before(wakers, end_ns);
-
-	if (index == wakers->count || steps_time(wakers, index) != end_ns)
-		return (struct waker){ 0 };
-
-	uint32_t value = wakers->at[index].value;
+	uint32_t value = steps_value_set_at(&model->tasks[task]->wakers, end_ns);
 
 	if (TAG_OF(value) == WAKER_IRQ)
 		return (struct waker){ .interrupt = true, .irq = ID_OF(value) };

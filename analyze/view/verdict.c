@@ -92,15 +92,18 @@ static void say_wait(struct sentence *sentence, const struct node *wait)
 	const struct node *holder = node_largest_child(wait);
 
 	if (wait->cpu == UNKNOWN_CPU)
-		SAY(sentence, " for a CPU, %s", extent(holder, wait));
+		SAY(sentence, " for a CPU, ");
 	else
-		SAY(sentence, " for CPU %d, %s", wait->cpu, extent(holder, wait));
-	if (cause_task(holder->id)) {
-		SAY(sentence, "behind ");
-		say_party(sentence, cause_task(holder->id));
-	} else {
-		SAY(sentence, "%s", idle_phrase(holder->id));
+		SAY(sentence, " for CPU %d, ", wait->cpu);
+	if (!cause_task(holder->id)) {
+		SAY(sentence, "%s%s", extent(holder, wait), idle_phrase(holder->id));
+		return;
 	}
+	if (holder->ns < wait->ns / 3)
+		SAY(sentence, "behind many tasks, first among them ");
+	else
+		SAY(sentence, "%sbehind ", extent(holder, wait));
+	say_party(sentence, cause_task(holder->id));
 }
 
 static uint64_t kind_ns(const struct explanation *explanation, enum cause_kind kind)
