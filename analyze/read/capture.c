@@ -36,6 +36,9 @@ static bool copy_stream(int from, FILE *to, GError **error)
 
 		const char *newline = memrchr(block, '\n', size);
 
+		if (!newline)
+			newline = memrchr(block, '\r', size);
+
 		is_dat |= first && block[0] == DAT_MAGIC[0];
 		since_newline =
 			newline ? (size_t)(block + size - newline - 1) : since_newline + size;

@@ -180,7 +180,9 @@ bool evidence_read(const char *path, const struct evidence_request *request, GEr
 	if (!bytes)
 		return false;
 	if (!capture_is_dat(bytes)) {
-		read_lines(text_without_bom(slice_of_bytes(bytes)), request);
+		g_autoptr(GBytes) plain = text_plain(bytes);
+
+		read_lines(slice_of_bytes(plain), request);
 		return true;
 	}
 

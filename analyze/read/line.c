@@ -1,8 +1,10 @@
 #include "read/line.h"
 
+#include "base/bounds.h"
 #include "read/clock.h"
 #include "read/pattern.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define HEAD_BYTES 512 /* the CPU's column starts within these */
 
 static void trim_end(struct slice *text)
@@ -63,10 +65,24 @@ struct slice line_take(struct slice *text)
 	return line;
 }
 
-struct slice text_without_bom(struct slice text)
+GBytes *text_plain(GBytes *bytes)
 {
-	take_prefix(&text, "\xef\xbb\xbf");
-	return text;
+	struct slice text = slice_of_bytes(bytes);
+
+	take_prefix(&text, BYTE_ORDER_MARK);
+
+	size_t start = MIN(text.size, LIMIT_LINE_BYTES);
+
+	if (memchr(text.at, '\n', start) || !memchr(text.at, '\r', start) ||
+	    memchr(text.at, '\0', start))
+		return g_bytes_new_from_bytes(bytes, g_bytes_get_size(bytes) - text.size,
+					      text.size);
+
+	char *copy = g_memdup2(text.at, text.size);
+
+	for (char *at = copy; (at = memchr(at, '\r', copy + text.size - at));)
+		*at = '\n';
+	return g_bytes_new_take(copy, text.size);
 }
 
 /* "(  104)", or "(-------)" if it is not known. */

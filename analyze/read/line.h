@@ -28,7 +28,8 @@ struct line {
 /* Takes the next line off a text, without its line end and trailing blanks. */
 struct slice line_take(struct slice *text);
 
-struct slice text_without_bom(struct slice text);
+/* The text without a byte order mark, and with newlines if its lines end in a lone CR. */
+GBytes *text_plain(GBytes *bytes);
 
 /* False if the line does not start an event. */
 bool line_parse(struct slice text, struct line *line);

@@ -304,7 +304,8 @@ static void warn_of_lines(const struct text_reader *reader)
 
 bool read_text(GBytes *bytes, const struct reading *reading, GError **error)
 {
-	struct slice text = text_without_bom(slice_of_bytes(bytes));
+	g_autoptr(GBytes) plain = text_plain(bytes);
+	struct slice text = slice_of_bytes(plain);
 	g_autoptr(body_parser) bodies = body_parser_new(reading->facts->names);
 	g_autoptr(collection) collection = collection_new();
 	g_autoptr(GHashTable) marks = g_hash_table_new(NULL, NULL);

@@ -16,6 +16,7 @@ static void the_way_it_was_saved_changes_nothing(void **state)
 	} ways[] = {
 		{ "", "\r\n", "" },
 		{ "", "\r\r\n", "" },
+		{ "", "\r", "" },
 		{ "\xef\xbb\xbf", "\n", "" },
 		{ "\n\n", " \n\n", "" },
 		{ "Slow run, Tuesday [1]\nroot@box:~# cat trace\n", "\n", "" },
