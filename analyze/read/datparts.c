@@ -89,12 +89,12 @@ static bool read_cmdlines(struct datfile *file, struct cursor *cursor)
 }
 
 const struct dat_part dat_parts[DAT_PARTS] = {
-	{ DAT_HEADER_INFO, "description of a page", true, read_headers },
-	{ DAT_FTRACE_EVENTS, "list of ftrace's formats", false, read_ftrace_formats },
-	{ DAT_EVENT_FORMATS, "list of event formats", true, read_event_formats },
-	{ DAT_KALLSYMS, "table of kernel symbols", false, read_kallsyms },
-	{ DAT_PRINTK, "table of kernel strings", false, read_printk },
-	{ DAT_CMDLINES, "table of task names", false, read_cmdlines },
+	{ DAT_HEADER_INFO, true, "description of a page", read_headers },
+	{ DAT_FTRACE_EVENTS, false, "list of ftrace's formats", read_ftrace_formats },
+	{ DAT_EVENT_FORMATS, true, "list of event formats", read_event_formats },
+	{ DAT_KALLSYMS, false, "table of kernel symbols", read_kallsyms },
+	{ DAT_PRINTK, false, "table of kernel strings", read_printk },
+	{ DAT_CMDLINES, false, "table of task names", read_cmdlines },
 };
 
 static void clear_cpu(void *cpu)

@@ -24,8 +24,8 @@ void dat_note_damage(struct datfile *file, const char *what, uint64_t offset);
 /* The parts of the metadata, in the order of version 6. */
 struct dat_part {
 	enum dat_id id;
-	const char *name;
 	bool needed;
+	const char *name;
 	bool (*read)(struct datfile *file, struct cursor *cursor);
 };
 
