@@ -6,12 +6,9 @@
 
 #include <trace-cmd.h>
 
-/* LeakSanitizer asks for these. The two libraries do not free all that they allocate. */
-const char *__lsan_default_suppressions(void);
-const char *__lsan_default_suppressions(void)
-{
-	return "leak:libtracecmd\nleak:libtraceevent\n";
-}
+/* LeakSanitizer's, if it is there. libtracecmd does not free all that it allocates. */
+void __lsan_disable(void) __attribute__((weak));
+void __lsan_enable(void) __attribute__((weak));
 
 static void assert_same_record(const struct record *ours, struct tracecmd_input *input)
 {
@@ -46,7 +43,7 @@ static uint64_t compare_buffer(const struct datfile *file, const char *name,
 	return count;
 }
 
-uint64_t assert_same_as_libtracecmd(const char *path)
+static uint64_t compare_file(const char *path)
 {
 	g_autoptr(GBytes) bytes = capture_map(path, NULL);
 	g_autoptr(datfile) file = bytes ? datfile_open(bytes, NULL) : NULL;
@@ -64,5 +61,17 @@ uint64_t assert_same_as_libtracecmd(const char *path)
 		tracecmd_close(instance);
 	}
 	tracecmd_close(top);
+	return count;
+}
+
+uint64_t assert_same_as_libtracecmd(const char *path)
+{
+	if (__lsan_disable)
+		__lsan_disable();
+
+	uint64_t count = compare_file(path);
+
+	if (__lsan_enable)
+		__lsan_enable();
 	return count;
 }
