@@ -13,7 +13,7 @@ struct synth_shape {
 	bool big_endian;
 	unsigned int long_bytes, page_bytes, cpus;
 	unsigned int chunk_pages; /* 0 for 10 */
-	uint64_t hole_bytes;	  /* left unwritten before each CPU's data */
+	uint32_t hole_bytes;	  /* left unwritten before each CPU's data */
 };
 
 struct synth *synth_new(struct synth_shape shape);
