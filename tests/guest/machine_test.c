@@ -51,6 +51,28 @@ static void a_quota_of_an_ancestor_is_noted_and_blames_no_task(G_GNUC_UNUSED voi
 	assert_string_equal(text_at(report, "groups.0.intervals.0.causes.0.kind"), "idle_cpu");
 }
 
+/* The controller leaves cgroup v2 only some time after its last user there. */
+static void a_quota_is_noted_on_cgroup_v1(G_GNUC_UNUSED void **state)
+{
+	const char *trace = scratch_trace();
+	g_autoptr(outcome) outcome = shell(
+		"echo -cpu >/sys/fs/cgroup/cgroup.subtree_control; cg=%s; for try in $(seq 30); do "
+		"mount -t cgroup -o cpu none $cg && break; sleep 1; done; mkdir $cg/old && "
+		"echo 20000 >$cg/old/cpu.cfs_quota_us && echo $$ >$cg/old/cgroup.procs && " CPFTRACE
+		" record -o %s -- " ACTOR " work 200",
+		scratch_folder(), trace);
+
+	assert_status(outcome, 0);
+
+	g_autoptr(facts) facts = facts_of(trace);
+	const struct notes *notes = facts->notes;
+
+	assert_string_equal(notes->quota_cgroup, "/old");
+	assert_int_equal(notes->quota_end.quota_ns, 20000000);
+	assert_int_equal(notes->quota_end.period_ns, 100000000);
+	assert_true(notes->quota_end.throttled_ns > notes->quota_start.throttled_ns);
+}
+
 /* A new instance copies the top level's options. */
 static void the_top_level_neither_matters_nor_changes(G_GNUC_UNUSED void **state)
 {
@@ -75,6 +97,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(cpus_come_and_go),
 		cmocka_unit_test(a_quota_of_an_ancestor_is_noted_and_blames_no_task),
+		cmocka_unit_test(a_quota_is_noted_on_cgroup_v1),
 		cmocka_unit_test(the_top_level_neither_matters_nor_changes),
 	};
 
