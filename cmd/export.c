@@ -89,6 +89,8 @@ static bool write_dat(const struct request *request, const struct analysis *anal
 
 	if (!bytes)
 		return false;
+	if (isatty(fileno(out)))
+		return fail(error, "a trace.dat is not for a terminal; name a file with -o");
 	if (!capture_is_dat(bytes))
 		return fail(error,
 			    "%s is text, which lacks the binary records that a trace.dat is made "
@@ -221,18 +223,16 @@ static bool make_rereadable(struct query *query, GError **error)
 
 static bool export(struct request *request, GError **error)
 {
-	g_autoptr(outfile) file = outfile_open(request->output, request->query.input, error);
+	struct query *query = &request->query;
 
-	if (!file)
+	if (!outfile_check(request->output, query->input, error) || !make_rereadable(query, error))
 		return false;
-	if (request->format->write == write_dat && isatty(fileno(file->stream)))
-		return fail(error, "a trace.dat is not for a terminal; name a file with -o");
 
-	g_autoptr(analysis) analysis = make_rereadable(&request->query, error)
-					       ? analysis_load(&request->query, NULL, error)
-					       : NULL;
+	g_autoptr(analysis) analysis = analysis_load(query, NULL, error);
+	g_autoptr(outfile) file =
+		analysis ? outfile_open(request->output, query->input, error) : NULL;
 
-	if (!analysis || !request->format->write(request, analysis, file->stream, error))
+	if (!file || !request->format->write(request, analysis, file->stream, error))
 		return false;
 	say_warnings(analysis->facts->warnings);
 	return outfile_commit(file, error);

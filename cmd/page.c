@@ -26,6 +26,7 @@ bool page_save(const char *path, const struct query *query, const struct report 
 							 query->input,
 							 report->arguments,
 							 { report->model, syscalls, blocks },
+							 report->burst,
 							 report->profile });
 	return outfile_commit(file, error);
 }

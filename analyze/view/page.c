@@ -1,6 +1,7 @@
 #include "base/warnings.h"
 #include "view/label.h"
 #include "view/page_data.h"
+#include "view/syscalls.h"
 #include "view/text.h"
 
 /* With the flame graph and the summaries, these keep the page under 10 MB. */
@@ -71,12 +72,13 @@ static json_t *describe_trace(const struct page_content *content)
 			warnings,
 			page_text(g_array_index(facts->warnings, struct warning, i).message));
 	return json_pack(
-		"{so so so so sI sI sI sI so ss so}", "name", page_text(name), "arguments",
+		"{so so so so sI sI sI sI so ss so so}", "name", page_text(name), "arguments",
 		page_text(content->arguments), "command", page_text(facts->notes->command),
 		"kernel", page_text(facts->release), "cpus", (json_int_t)facts->cpus->len, "events",
 		(json_int_t)facts->events, "lost", (json_int_t)facts->lost_events, "groups",
 		(json_int_t)content->selection->groups->len, "warnings", warnings, "version",
-		CPFTRACE_VERSION, "selected", page_take(label_selected(content->selection)));
+		CPFTRACE_VERSION, "selected", page_take(label_selected(content->selection)),
+		"burst", page_take(content->burst ? burst_sentence(content->burst) : NULL));
 }
 
 static json_t *gather(const struct page_content *content)
@@ -87,10 +89,10 @@ static json_t *gather(const struct page_content *content)
 
 	page_tables_init(&builder.tables, content->model);
 
-	json_t *data =
-		json_pack("{so so sO sO so}", "trace", describe_trace(content), "groups",
-			  list_groups(&builder, selection), "tasks", builder.tables.tasks, "names",
-			  builder.tables.names, "summaries", page_summaries(content));
+	json_t *data = json_pack("{so so sO sO sO so}", "trace", describe_trace(content), "groups",
+				 list_groups(&builder, selection), "tasks", builder.tables.tasks,
+				 "names", builder.tables.names, "featured", builder.tables.featured,
+				 "summaries", page_summaries(content));
 
 	if (!selection->groups->len)
 		json_object_set_new(data, "window", window_detail(&builder, selection));

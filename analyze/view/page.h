@@ -6,6 +6,7 @@
 
 #include "interval/selection.h"
 #include "profile/profile.h"
+#include "system/syscalls.h"
 #include "system/system.h"
 
 #include <stdio.h>
@@ -17,6 +18,7 @@ struct page_content {
 	const char *arguments; /* that repeat the selection, for the commands that it suggests */
 
 	struct system_sources sources;
+	const struct burst *burst;     /* may be NULL */
 	const struct profile *profile; /* may be NULL */
 };
 

@@ -10,7 +10,8 @@
 struct page_tables {
 	const struct model *model;
 	json_t *tasks, *names;
-	GHashTable *task_places, *name_places, *colours;
+	json_t *featured; /* an object: the rank of each party that is a thread or a cause */
+	GHashTable *task_places, *name_places, *party_places;
 	size_t bytes; /* about what the entries add to the page */
 };
 
@@ -20,8 +21,11 @@ void page_tables_clear(struct page_tables *tables);
 /* Numbers the keys of a table in order of first use. */
 json_int_t page_place(GHashTable *places, void *key);
 
-/* The task's entry under its name of that time. Colours go to parties in order of first use. */
+/* The task's entry under its name of that time. */
 json_int_t page_task(struct page_tables *tables, task_id task, uint64_t time_ns);
+
+/* The same, for a task that the results name. These get the strong colours, in order. */
+json_int_t page_feature(struct page_tables *tables, task_id task, uint64_t time_ns);
 
 json_int_t page_name(struct page_tables *tables, name_id name);
 

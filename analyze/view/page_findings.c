@@ -50,7 +50,9 @@ static void add_children(const struct budget_rows *budget, const struct node *pa
 	const struct node *node;
 
 	for (size_t i = 0; (node = node_child(parent, i)); i++) {
-		if (shown == ROWS_UNDER_A_NODE || node->ns < least_ns) {
+		bool explains = parent->type == NODE_TASK && node == node_largest_child(parent);
+
+		if (shown == ROWS_UNDER_A_NODE || (node->ns < least_ns && !explains)) {
 			rest_ns += node->ns;
 			rest++;
 			continue;
@@ -72,9 +74,9 @@ json_t *page_findings(struct page_tables *tables, const struct diagnosis *diagno
 	json_t *sentences = json_array();
 
 	/* The thread and what delays it get the colours that are easiest to tell apart. */
-	page_task(tables, diagnosis->thread, diagnosis->end_ns);
+	page_feature(tables, diagnosis->thread, diagnosis->end_ns);
 	if (diagnosis->lead)
-		page_task(tables, cause_task(diagnosis->lead->key), diagnosis->end_ns);
+		page_feature(tables, cause_task(diagnosis->lead->key), diagnosis->end_ns);
 	for (size_t i = 0; remarks[i]; i++)
 		json_array_append_new(sentences, page_text(remarks[i]));
 	add_children(&budget, diagnosis->explanation->tree, 0);

@@ -8,6 +8,7 @@
 #define FACTORS_SHOWN 6
 #define SLOWEST_SHOWN 6
 #define TYPICAL_KEPT 8
+#define LEAST_KEPT 3
 #define MOST_KEPT 1000
 
 #define SLICE_BYTES 14 /* about what a slice takes in the page */
@@ -111,7 +112,7 @@ static json_t *list_details(struct page_builder *builder, const struct group *gr
 
 	do {
 		uint32_t number = g_array_index(wanted, uint32_t, kept);
-		size_t share = kept ? LATER_SHARE : MIN(wanted->len, FIRST_SHARE);
+		size_t share = MIN(wanted->len, kept ? LATER_SHARE : FIRST_SHARE);
 		g_autofree char *key = g_strdup_printf("%u", number);
 		json_t *detail = interval_detail(builder, group, number,
 						 MAX(bytes / share / SLICE_BYTES, LEAST_SLICES));
@@ -119,7 +120,7 @@ static json_t *list_details(struct page_builder *builder, const struct group *gr
 		used += json_dumpb(detail, NULL, 0, JSON_COMPACT);
 		json_object_set_new(details, key, detail);
 	} while (++kept < wanted->len && used + builder->tables.bytes - tables_before < bytes &&
-		 builder->steps < last_step);
+		 (kept < LEAST_KEPT || builder->steps < last_step));
 	g_array_set_size(wanted, kept);
 	return details;
 }
@@ -200,7 +201,7 @@ json_t *page_group(struct page_builder *builder, const struct group *group, int6
 	g_autoptr(diagnosis) diagnosis = diagnose(builder, group, ANY_INTERVAL);
 	g_autoptr(GArray) wanted = wanted_intervals(group, first);
 
-	page_task(tables, group_interval(group, first)->starter, diagnosis->end_ns);
+	page_feature(tables, group_interval(group, first)->starter, diagnosis->end_ns);
 
 	json_t *object = page_findings(tables, diagnosis);
 

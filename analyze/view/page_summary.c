@@ -34,13 +34,13 @@ static json_t *table_of(const struct sheet *sheet, const json_t *rows)
 		json_array_append_new(columns, json_pack("{ss sb so}", "title", it->title, "text",
 							 text, "cells", cells));
 	}
-	return json_pack("{ss so sI}", "title", sheet->title, "columns", columns, "more",
-			 (json_int_t)(json_array_size(rows) - count));
+	return json_pack("{ss ss so sI}", "key", sheet->key, "title", sheet->title, "columns",
+			 columns, "more", (json_int_t)(json_array_size(rows) - count));
 }
 
-/* Frees the verdict and the rows. */
-static json_t *summary_of(const char *title, char *verdict, const struct sheet *sheets,
-			  json_t *rows)
+/* `first` is the sheet that is open. Frees the verdict and the rows. */
+static json_t *summary_of(const char *title, const char *first, char *verdict,
+			  const struct sheet *sheets, json_t *rows)
 {
 	const json_t *limits = json_object_get(rows, "limits");
 	json_t *tables = json_array(), *notes = json_array();
@@ -52,8 +52,8 @@ static json_t *summary_of(const char *title, char *verdict, const struct sheet *
 	for (size_t i = 0; i < json_array_size(limits); i++)
 		json_array_append(notes, json_object_get(json_array_get(limits, i), "message"));
 	json_decref(rows);
-	return json_pack("{ss so so so}", "title", title, "verdict", page_take(verdict), "tables",
-			 tables, "notes", notes);
+	return json_pack("{ss ss so so so}", "title", title, "first", first, "verdict",
+			 page_take(verdict), "tables", tables, "notes", notes);
 }
 
 static json_t *system_summary_of(const struct page_content *content)
@@ -63,7 +63,8 @@ static json_t *system_summary_of(const struct page_content *content)
 		system_summary_new(&content->sources, selection->ranges, ALL_TIME, selection->task);
 	json_t *rows = system_json(summary);
 
-	return summary_of("The machine", system_verdict(summary, rows), system_sheets, rows);
+	return summary_of("The machine", "threads", system_verdict(summary, rows), system_sheets,
+			  rows);
 }
 
 static json_t *syscall_summary_of(const struct page_content *content)
@@ -73,7 +74,8 @@ static json_t *syscall_summary_of(const struct page_content *content)
 		syscall_summary_new(content->sources.syscalls, selection->ranges, selection->task);
 	json_t *rows = syscalls_json(summary);
 
-	return summary_of("Syscalls", syscalls_verdict(summary, rows), syscall_sheets, rows);
+	return summary_of("Syscalls", "syscalls", syscalls_verdict(summary, rows), syscall_sheets,
+			  rows);
 }
 
 json_t *page_summaries(const struct page_content *content)

@@ -34,6 +34,7 @@ void page_tables_init(struct page_tables *tables, const struct model *model)
 		model,
 		json_array(),
 		json_array(),
+		json_object(),
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		g_hash_table_new(NULL, NULL),
 		g_hash_table_new(NULL, NULL),
@@ -48,9 +49,10 @@ void page_tables_clear(struct page_tables *tables)
 {
 	json_decref(tables->tasks);
 	json_decref(tables->names);
+	json_decref(tables->featured);
 	g_hash_table_unref(tables->task_places);
 	g_hash_table_unref(tables->name_places);
-	g_hash_table_unref(tables->colours);
+	g_hash_table_unref(tables->party_places);
 }
 
 json_int_t page_place(GHashTable *places, void *key)
@@ -74,9 +76,22 @@ json_int_t page_task(struct page_tables *tables, task_id task, uint64_t time_ns)
 		void *party = GUINT_TO_POINTER(model->tasks[task]->party);
 
 		tables->bytes += ENTRY_BYTES + json_string_length(text);
-		json_array_append_new(tables->tasks, json_pack("{so sI}", "label", text, "colour",
-							       page_place(tables->colours, party)));
+		json_array_append_new(tables->tasks,
+				      json_pack("{so sI}", "label", text, "party",
+						page_place(tables->party_places, party)));
 	}
+	return place;
+}
+
+json_int_t page_feature(struct page_tables *tables, task_id task, uint64_t time_ns)
+{
+	json_int_t place = page_task(tables, task, time_ns);
+	void *party = GUINT_TO_POINTER(tables->model->tasks[task]->party);
+	g_autofree char *key = g_strdup_printf("%d", (int)page_place(tables->party_places, party));
+
+	if (task > IDLE_TASK && !json_object_get(tables->featured, key))
+		json_object_set_new(tables->featured, key,
+				    json_integer(json_object_size(tables->featured)));
 	return place;
 }
 
@@ -98,6 +113,7 @@ json_t *page_cause(struct page_tables *tables, cause_key key, task_id thread, ch
 {
 	return json_pack("{so ss sI}", "label", page_take(label), "kind",
 			 cause_kind_name(cause_kind(key)), "task",
-			 page_task(tables, cause_kind(key) == CAUSE_OWN ? thread : cause_task(key),
-				   time_ns));
+			 page_feature(tables,
+				      cause_kind(key) == CAUSE_OWN ? thread : cause_task(key),
+				      time_ns));
 }

@@ -1,5 +1,4 @@
 /* The page's timeline of one range: why the thread waited, the tasks, and the CPUs. */
-#include "interval/pairing.h"
 #include "view/label.h"
 #include "view/page_data.h"
 #include "view/page_lane.h"
@@ -23,6 +22,7 @@ struct scene {
 	task_id thread;
 	struct range range, view;
 	size_t slices, lane_room;
+	bool sparse; /* so little happens that every lane can be exact */
 
 	/* From the chain. */
 	struct page_lane why;
@@ -76,6 +76,12 @@ static json_int_t map_cause(void *context, uint32_t key)
 	return place;
 }
 
+static void start_lane(const struct scene *scene, struct page_lane *lane, struct range range,
+		       uint64_t expected, size_t room)
+{
+	page_lane_start(lane, range, expected, scene->sparse ? SIZE_MAX : room);
+}
+
 static json_t *finish_lane(struct scene *scene, struct page_lane *lane, lane_mapper *map)
 {
 	scene->builder->steps += lane->added;
@@ -125,7 +131,7 @@ static void draw_piece(void *context, const struct piece *piece)
 static json_t *why_lane(struct scene *scene)
 {
 	scene->latest.range = (struct range){ scene->range.start_ns, scene->range.start_ns };
-	page_lane_start(&scene->why, scene->range, scene->pieces, scene->slices / 8);
+	start_lane(scene, &scene->why, scene->range, scene->pieces, scene->slices / 8);
 	chain_follow(scene->model, scene->thread, scene->range, draw_piece, scene);
 	page_lane_add(&scene->why, range_ns(scene->latest.range), scene->latest.cause);
 	return finish_lane(scene, &scene->why, map_cause);
@@ -137,8 +143,8 @@ static json_t *task_lane(struct scene *scene, task_id task, size_t room)
 	struct task_walk walk;
 
 	g_hash_table_add(scene->lanes, GUINT_TO_POINTER(task));
-	page_lane_start(&lane, scene->view,
-			steps_in(&scene->model->tasks[task]->states, scene->view), room);
+	start_lane(scene, &lane, scene->view,
+		   steps_in(&scene->model->tasks[task]->states, scene->view), room);
 	for (task_walk(&walk, scene->model, task, scene->view); task_next(&walk);)
 		page_lane_add(&lane, range_ns(walk.slice.range),
 			      walk.slice.state | (walk.slice.cpu + 1) << STATE_BITS);
@@ -172,8 +178,8 @@ static json_t *holder_lane(struct scene *scene, uint32_t cpu, struct tally *ran)
 	struct page_lane lane;
 	struct cpu_walk walk;
 
-	page_lane_start(&lane, scene->view, steps_in(&scene->model->cpus[cpu].holders, scene->view),
-			scene->lane_room);
+	start_lane(scene, &lane, scene->view,
+		   steps_in(&scene->model->cpus[cpu].holders, scene->view), scene->lane_room);
 	for (cpu_walk(&walk, scene->model, cpu, scene->view); cpu_next(&walk);) {
 		page_lane_add(&lane, range_ns(walk.slice.range), walk.slice.task);
 		tally_add(ran, walk.slice.task,
@@ -188,13 +194,14 @@ static json_t *irq_lane(struct scene *scene, uint32_t cpu)
 	struct page_lane lane;
 	struct irq_walk walk;
 
-	page_lane_start(&lane, scene->view, count, scene->lane_room);
+	start_lane(scene, &lane, scene->view, count, scene->lane_room);
 	for (irq_walk(&walk, scene->model, cpu, scene->view); count && irq_next(&walk);)
 		page_lane_add(&lane, range_ns(walk.slice.range), walk.slice.irq);
 	return finish_lane(scene, &lane, map_irq);
 }
 
-/* 1 where events were lost, 0 between. */
+/* 1 where events were lost, 0 between. Where losses must be merged, they take the time between
+ * them. */
 static json_t *loss_lane(struct scene *scene, uint32_t cpu)
 {
 	const GArray *losses = scene->model->cpus[cpu].losses;
@@ -202,14 +209,15 @@ static json_t *loss_lane(struct scene *scene, uint32_t cpu)
 	uint64_t done_ns = scene->view.start_ns;
 	struct page_lane lane;
 
-	page_lane_start(&lane, scene->view, 2 * (ranges_find(losses, scene->view.end_ns) - first),
-			scene->lane_room);
+	start_lane(scene, &lane, scene->view, 2 * (ranges_find(losses, scene->view.end_ns) - first),
+		   scene->lane_room);
 	for (size_t i = first; i < losses->len; i++) {
 		struct range loss = range_clip(g_array_index(losses, struct range, i), scene->view);
 
 		if (loss.start_ns >= scene->view.end_ns)
 			break;
-		page_lane_add(&lane, loss.start_ns - done_ns, false);
+		page_lane_add(&lane, loss.start_ns - done_ns,
+			      i > first && loss.start_ns - done_ns < lane.grain_ns);
 		page_lane_add(&lane, range_ns(loss), true);
 		done_ns = loss.end_ns;
 	}
@@ -320,6 +328,17 @@ static json_t *list_spans(struct scene *scene)
 	return list;
 }
 
+/* Each step of a CPU shows in up to four lanes. */
+static bool is_sparse(const struct scene *scene)
+{
+	uint64_t steps = 0;
+
+	for (uint32_t cpu = 0; cpu < scene->model->cpu_count; cpu++)
+		steps += steps_in(&scene->model->cpus[cpu].holders, scene->view) +
+			 steps_in(&scene->model->cpus[cpu].irqs, scene->view);
+	return steps < scene->slices / 4;
+}
+
 static void add_lanes(struct scene *scene, json_t *timeline)
 {
 	g_auto(tally) ran = { 0 };
@@ -367,6 +386,7 @@ json_t *page_timeline(struct page_builder *builder, task_id task, struct range r
 			  offset_of(&scene, scene.view.end_ns), "wall", (json_int_t)range_ns(range),
 			  "causes", scene.causes);
 
+	scene.sparse = is_sparse(&scene);
 	add_lanes(&scene, timeline);
 	json_object_set_new(timeline, "arrows", list_arrows(&scene));
 	json_object_set_new(timeline, "marks", list_marks(&scene));
@@ -375,33 +395,4 @@ json_t *page_timeline(struct page_builder *builder, task_id task, struct range r
 	tally_clear(&scene.involved);
 	tally_clear(&scene.cpus);
 	return timeline;
-}
-
-static void add_span(void *spans, const struct mark *first, const struct mark *last)
-{
-	struct page_span span = { { first->time_ns, last->time_ns }, first->task, first->name };
-
-	g_array_append_val(spans, span);
-}
-
-/* An outer span comes before those that start with it. */
-static int by_start(const void *a, const void *b)
-{
-	const struct range *x = a, *y = b;
-
-	if (x->start_ns != y->start_ns)
-		return x->start_ns < y->start_ns ? -1 : 1;
-	return (x->end_ns < y->end_ns) - (x->end_ns > y->end_ns);
-}
-
-GArray *page_spans(const struct model *model)
-{
-	GArray *spans = g_array_new(FALSE, FALSE, sizeof(struct page_span));
-	g_autoptr(pairing) pairing = pairing_new((struct pairing_rule){ 0 }, add_span, spans);
-
-	for (size_t i = 0; i < model->marks->len; i++)
-		if (g_array_index(model->marks, struct mark, i).role != MARK_POINT)
-			pairing_feed(pairing, &g_array_index(model->marks, struct mark, i), NULL);
-	g_array_sort(spans, by_start);
-	return spans;
 }

@@ -5,6 +5,7 @@
 #include "view/text.h"
 
 #define PAIR "--from checkpoint1 --to checkpoint2"
+#define PLUGINS "samples/plugins/plugins.dat"
 
 static const char *const formats[] = { "ftrace", "dat" };
 
@@ -89,6 +90,28 @@ static void test_intervals_read_back_the_same(G_GNUC_UNUSED void **state)
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
 		assert_round_trip(names[i], PAIR, "", "groups.0.intervals");
 		assert_round_trip(names[i], PAIR, "--interval worst", "groups.0.intervals.0");
+	}
+}
+
+static void test_recordings_and_dialects_read_back_the_same(G_GNUC_UNUSED void **state)
+{
+	static const char *const names[] = { "recorded/notes-v1.dat", "dialects/all.dat",
+					     "../../samples/loader/loader.dat",
+					     "../../samples/journal/journal.dat" };
+	static const char *const texts[] = { "all.report.txt", "perf-sched.txt", "perf-script.txt",
+					     "wrapped.pipe.txt", "wrapped.trace.txt" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+		assert_round_trip(names[i], "", "", "groups.0.intervals");
+		assert_round_trip(names[i], "", "--interval worst", "groups.0.intervals.0");
+	}
+	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+		g_autofree char *path = g_strconcat(DATA "dialects/", texts[i], NULL);
+		g_autofree char *exported = export("ftrace", path);
+		g_autoptr(json_t) source = intervals_of(path, "");
+		g_autoptr(json_t) copy = intervals_of(exported, "");
+
+		assert_same(source, copy, path);
 	}
 }
 
@@ -205,6 +228,23 @@ static void test_text_pipes_and_cycle_clocks_export(G_GNUC_UNUSED void **state)
 	assert_same(text, copy, "text");
 }
 
+static void test_samples_go_with_their_interval(G_GNUC_UNUSED void **state)
+{
+	g_autofree char *path = export("dat", PLUGINS " --interval worst");
+	g_autoptr(outcome) source =
+		shell(CPFTRACE " export -f folded --interval worst " PLUGINS " | sort");
+	g_autoptr(outcome) copy = shell(CPFTRACE " export -f folded %s | sort", path);
+	g_autoptr(outcome) others =
+		shell(CPFTRACE " export -f callgrind --all " PLUGINS " && " CPFTRACE
+			       " export -f dot --per-thread " PLUGINS);
+
+	assert_contains(source->out, ";main;");
+	assert_string_equal(copy->out, source->out);
+	assert_status(others, 0);
+	assert_contains(others->out, "\nfn=");
+	assert_contains(others->out, "subgraph");
+}
+
 /* The sum of a column, which counts from 1, over the rows that pass an awk condition. */
 static int64_t csv_sum(const char *arguments, const char *condition, int column)
 {
@@ -278,12 +318,14 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_intervals_read_back_the_same),
+		cmocka_unit_test(test_recordings_and_dialects_read_back_the_same),
 		cmocka_unit_test(test_any_window_has_the_same_cpu_tables),
 		cmocka_unit_test(test_a_cut_restates_what_began_before_it),
 		cmocka_unit_test(test_slices_make_no_groups),
 		cmocka_unit_test(test_odd_names_break_no_line),
 		cmocka_unit_test(test_a_cut_is_small_and_opens_in_trace_cmd),
 		cmocka_unit_test(test_text_pipes_and_cycle_clocks_export),
+		cmocka_unit_test(test_samples_go_with_their_interval),
 		cmocka_unit_test(test_csv_tables_agree_with_the_report),
 		cmocka_unit_test(test_mistakes_are_named_and_cost_nothing),
 	};

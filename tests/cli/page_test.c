@@ -128,7 +128,7 @@ static void test_a_loss_is_shown_as_one(void **state)
 	open_page(browser, DATA "lost-events-stream.dat", "#interval=0");
 	assert_page_has(browser, TEXT_OF(".warnings"), "11877 events were lost");
 	assert_page_is(browser, TEXT_OF("#interval .badge"), "incomplete");
-	hover_row(browser, "cpu", 1, 0.5);
+	hover_row(browser, "cpu", 2, 0.5);
 	assert_page_has(browser, TEXT_OF("#tip"), "Events were lost here");
 }
 
@@ -185,6 +185,31 @@ static void test_every_kind_of_selection_opens(void **state)
 	}
 }
 
+static void test_samples_make_a_flame_graph(void **state)
+{
+	struct browser *browser = *state;
+	g_autoptr(json_t) profile =
+		shell_json(CPFTRACE " profile --json samples/plugins/plugins.dat");
+	g_autofree char *samples =
+		g_strdup_printf("all%d samples, 100.0%%", (int)number_at(profile, "samples"));
+
+	open_page(browser, "samples/plugins/plugins.dat", "");
+	browser_mouse(browser, "mouseMoved", browser_place(browser, "#flame button", 0.5, 0.5),
+		      false);
+	assert_page_is(browser, TEXT_OF("#tip"), samples);
+	g_free(browser_text(
+		browser,
+		"[...flame.children].find((it) => parseFloat(it.style.width) < 90).id = 'part'"));
+
+	g_autofree char *name = browser_text(browser, TEXT_OF("#part"));
+
+	browser_click(browser, browser_place(browser, "#part", 0.5, 0.5));
+	assert_page_has(browser,
+			"[...flame.children].filter((it) => it.style.width === '100%').map((it) => "
+			"it.textContent)",
+			name);
+}
+
 static void test_dark_follows_the_system(void **state)
 {
 	struct browser *browser = *state;
@@ -210,7 +235,7 @@ static void test_a_large_trace_keeps_some_detail_and_says_so(void **state)
 	struct browser *browser = *state;
 	g_autoptr(synth) synth = synth_new((struct synth_shape){ .cpus = 64 });
 	g_autofree char *path = g_build_filename(scratch_folder(), "large.dat", NULL);
-	g_autofree char *whole = g_strconcat(path, " --tid 5000", NULL);
+	g_autofree char *whole = g_strconcat(path, " --tid 1000", NULL);
 
 	synth_play(synth, (struct synth_load){ .threads = 4, .intervals = 500, .preemptions = 8 });
 	synth_save(synth, path);
@@ -255,6 +280,7 @@ int main(void)
 		cmocka_unit_test(test_a_loss_is_shown_as_one),
 		cmocka_unit_test(test_names_stay_text),
 		cmocka_unit_test(test_every_kind_of_selection_opens),
+		cmocka_unit_test(test_samples_make_a_flame_graph),
 		cmocka_unit_test(test_dark_follows_the_system),
 		cmocka_unit_test(test_a_large_trace_keeps_some_detail_and_says_so),
 		cmocka_unit_test(test_the_page_never_replaces_the_capture),

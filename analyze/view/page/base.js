@@ -89,10 +89,13 @@ const PALETTE = [
 ];
 const GOLDEN_ANGLE = 137.508;
 
+// Tasks that are no cause of anything are muted.
 function taskColour(task) {
   if (task === IDLE_TASK) return "var(--idle)";
-  const index = data.tasks[task].colour - IDLE_TASK - 1;
-  return PALETTE[index] || `hsl(${Math.round(index * GOLDEN_ANGLE % 360)}, 24%, 45%)`;
+  const { party } = data.tasks[task];
+  const rank = data.featured[party];
+  const hue = Math.round(party * GOLDEN_ANGLE % 360);
+  return PALETTE[rank] || `hsl(${hue}, ${rank === undefined ? "17%, 48%" : "50%, 38%"})`;
 }
 
 const KIND_COLOURS = {

@@ -31,7 +31,8 @@ function bottomAxis(scale, left, width) {
     svg("line", { class: "grid", x1: left, x2: width - CHART.right, y1: y, y2: y }),
     scale.ticks(width / 90).map(([x, label]) => [
       svg("line", { class: "grid", x1: x, x2: x, y1: y, y2: y + 4 }),
-      svg("text", { x: Math.min(x, width - 24), y: y + 16, "text-anchor": "middle" }, label),
+      svg("text", { x: clamp(x, 3.5 * label.length, width - 3.5 * label.length), y: y + 16,
+        "text-anchor": "middle" }, label),
     ]),
   ];
 }

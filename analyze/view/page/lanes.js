@@ -3,7 +3,7 @@
 // the start of the interval.
 
 const STATES = ["unknown", "running", "runnable", "sleeping", "blocked"];
-const ROW = { axis: 22, heading: 22, why: 28, lane: 24, thin: 9, span: 16, label: 14 };
+const ROW = { axis: 22, heading: 25, why: 28, lane: 24, thin: 9, span: 16, label: 14 };
 const MANY_CPUS = 12;
 const DEEPEST_SPAN = 6;
 

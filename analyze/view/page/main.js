@@ -4,7 +4,8 @@
 // data.groups    each with its findings (verdict, advice, remarks, budget), its charts (bins,
 //                points), its tables (factors, slowest) and, by interval number, its details
 // a detail       findings, cpus and a timeline; data.window is one if there are no groups
-// data.tasks     label and colour; lanes and causes give tasks by their index here
+// data.tasks     label and party; lanes and causes give tasks by their index here
+// data.featured  by party, the rank of those that the findings name
 // data.names     of checkpoints, spans and interrupts, likewise
 
 function fragment(group, interval) {
@@ -41,7 +42,7 @@ function header(index) {
   return [
     html("strong", {}, `cpftrace · ${trace.name}`),
     html("span", {}, facts.filter(Boolean).join(" · ")),
-    groups.length > 1 && html("select", { "aria-label": "Group of intervals", onchange: choose },
+    groups.length > 1 && html("select", { title: "Group of intervals", onchange: choose },
       groups.map((group, i) => html("option", { selected: i === index },
         `${group.label} (${count(group.count)})`)),
       trace.groups > groups.length && html("option", { disabled: true },
@@ -59,10 +60,11 @@ function remarks(findings, said = { remarks: [] }) {
   ];
 }
 
-function answer(findings) {
+function answer(findings, index) {
   const { warnings } = data.trace;
   return [
     html("h1", {}, findings.verdict),
+    index === 0 && data.trace.burst && html("p", {}, data.trace.burst),
     remarks(findings),
     warnings.length && html("details", { class: "warnings", open: warnings.length <= 2 },
       html("summary", {}, `${count(warnings.length, "warning")} about this trace`),
@@ -72,7 +74,8 @@ function answer(findings) {
 
 function figures(group) {
   const ranks = [["p50", "median"], ["p90", "90th percentile"], ["p99", "99th percentile"],
-    ["max", "longest"]].filter(([rank]) => group.wall[rank] !== null);
+    ["max", group.incomplete ? "longest complete" : "longest"]]
+    .filter(([rank]) => group.wall[rank] !== null);
   const entries = [
     ["intervals", count(group.count)],
     ["slow", count(group.slow)],
@@ -84,7 +87,7 @@ function figures(group) {
 }
 
 function overview(group, chosen, open) {
-  const sampled = group.points.length < group.count ? "; a sample that keeps every spike" : "";
+  const sampled = group.points.length < group.count ? "; a sample, with the peaks" : "";
   const signs = [group.slow && "▲ slow", group.incomplete && "× incomplete"].filter(Boolean);
   return [
     figures(group),
@@ -179,11 +182,16 @@ function intervalCard(index, group, chosen, headline) {
 function render() {
   const { index, group, chosen } = readFragment();
   const headline = group && group.focused ? group.details[group.first] : group || data.window;
+  const { title } = document.activeElement;
   hideTip();
   show("header", header(index));
-  show("answer", answer(headline));
+  show("answer", answer(headline, index));
   show("overview", group && group.count > 1 && overview(group, chosen, openerOf(index)));
   show("interval", intervalCard(index, group, chosen, headline));
+
+  // The keyboard stays on the control that was used.
+  const control = [...document.querySelectorAll("[title]")].find((it) => it.title === title);
+  if (control) control.focus({ preventScroll: true });
 }
 
 document.title = `${data.trace.name} · cpftrace`;

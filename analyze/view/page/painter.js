@@ -3,6 +3,7 @@
 
 const FONT = "12px system-ui, sans-serif";
 const LEAST_LABEL_PIXELS = 26;
+const ARROW_PIXELS = 24;
 const SLIVER_PIXELS = 8;
 
 class Painter {
@@ -158,9 +159,10 @@ class Picture {
       const cause = this.timeline.causes[slice.value];
       const run = runs[runs.length - 1];
       const sliver = width < SLIVER_PIXELS && cause.kind === "interrupt";
-      this.painter.box(causeColour(cause), x, row.top + 2, width, row.height - 4);
+      const colour = causeColour(sliver && run ? run.cause : cause);
+      this.painter.box(colour, x, row.top + 2, width, row.height - 4);
       if (sliver && run) {
-        this.painter.box(causeColour(run.cause), x, row.top + 7, width, row.height - 9);
+        this.painter.box(causeColour(cause), x, row.top, width, 6);
       } else if (run && run.cause === cause && x - run.end < 2 * SLIVER_PIXELS) {
         run.end = x + width;
       } else {
@@ -178,8 +180,11 @@ class Picture {
   task(row) {
     this.each(row.slices, 1, (slice, x, width) => {
       const it = stateOf(slice.value);
-      this.painter.state(it.state, taskColour(row.task), stateText(it), x, row.top, width,
-        row.height);
+      const text = stateText(it);
+      const fits = width > LEAST_LABEL_PIXELS &&
+        this.painter.measure(text) + 16 < this.painter.labelPlace(x, width).room;
+      this.painter.state(it.state, taskColour(row.task), fits ? text : text.split(/[ :]/)[0], x,
+        row.top, width, row.height);
     });
   }
 
@@ -221,7 +226,7 @@ class Picture {
   }
 
   heading(row) {
-    this.painter.text("var(--soft)", row.label, 0, row.top + row.height - 9);
+    this.painter.text("var(--soft)", row.label, 0, row.top + row.height - 11);
   }
 
   label(row) {
@@ -268,10 +273,14 @@ class Picture {
       row.marks.filter((mark) => this.shows(mark.time))
         .forEach((mark) => this.painter.checkpoint(this.x(mark.time), middle(row.task)));
     }
+
+    // Of arrows that would crowd each other, the rest appear on zooming in.
+    const latest = new Map();
     for (const [time, waker, sleeper] of this.timeline.arrows) {
-      if (this.shows(time) && lanes.has(waker) && lanes.has(sleeper)) {
-        this.painter.arrow(this.x(time), middle(waker), middle(sleeper));
-      }
+      const x = this.x(time);
+      if (!this.shows(time) || x - latest.get(sleeper) < ARROW_PIXELS) continue;
+      latest.set(sleeper, x);
+      this.painter.arrow(x, middle(waker), middle(sleeper));
     }
   }
 

@@ -21,7 +21,7 @@ function swatch(colour) {
 }
 
 function causeLabel(cause) {
-  return [swatch(causeColour(cause)), cause.label];
+  return html("span", { class: "cause" }, swatch(causeColour(cause)), cause.label);
 }
 
 function factorTable(group) {
@@ -94,18 +94,29 @@ function cpuTable(detail) {
   ];
 }
 
-function sheet({ title, columns, more }, open) {
+function sheet({ title, columns, more }) {
   const rows = columns[0].cells.map((_, i) => columns.map((column) => column.cells[i]));
-  const size = (more ? `the first ${rows.length} of ` : "") + count(rows.length + more, "row");
-  return html("details", { class: "sheet", open },
-    html("summary", {}, title, " ", html("span", { class: "note" }, size)),
-    table(columns.map((column) => [column.title, column.text ? "" : "number"]), rows));
+  return [
+    html("h3", {}, title),
+    table(columns.map((column) => [column.title, column.text ? "" : "number"]), rows),
+    more && html("p", { class: "note" }, `and ${count(more)} more`),
+  ];
 }
 
-// What `cpftrace system` or `cpftrace syscalls` says of the selection.
-function summaryCard({ title, verdict, tables, notes }) {
+// What `cpftrace system` or `cpftrace syscalls` says of the selection, a table at a time.
+function summaryCard({ title, verdict, tables, first, notes }) {
+  const shown = html("div", { class: "sheet" });
+  const tabs = tables.map((it) => button(it.title.split(/[,:]/)[0], it.title, () => choose(it)));
+
+  function choose(chosen) {
+    tabs.forEach((tab, i) => tab.setAttribute("aria-pressed", tables[i] === chosen));
+    shown.replaceChildren(html("div", {}, sheet(chosen)));
+  }
+
+  if (tables.length) choose(tables.find((it) => it.key === first) || tables[0]);
   return card(title, `during ${data.trace.selected}`,
     html("p", {}, verdict),
-    tables.map((it, i) => sheet(it, i === 0)),
+    html("div", { class: "bar-row" }, tabs),
+    shown,
     notes.map((note) => html("p", { class: "note" }, note)));
 }
