@@ -19,7 +19,7 @@ struct ftrace_export {
 	GArray *edges; /* struct edge, in time order */
 	size_t edges_done;
 	GHashTable *paired; /* the mark_key() of each probe hit that starts or ends a span */
-	bool *cpu_seen;
+	int32_t *holders; /* by CPU: 1 more than the tid that the lines so far imply; 0 for none */
 };
 
 static uint64_t mark_key(uint64_t time_ns, uint32_t cpu)
@@ -100,23 +100,30 @@ static void write_edges(struct ftrace_export *export, const struct event *mark)
 	}
 }
 
-static bool is_edge_of(const GArray *ranges, uint64_t time_ns)
+static bool touches(const GArray *ranges, uint64_t time_ns)
 {
 	size_t index = ranges_find(ranges, time_ns - 1);
 	const struct range *range =
 		index < ranges->len ? &g_array_index(ranges, struct range, index) : NULL;
 
-	return range && (range->start_ns == time_ns || range->end_ns == time_ns);
+	return range && range->start_ns <= time_ns;
 }
 
-/* Whether a record, of any event, is the evidence for where the known time starts or ends. */
+/* Whether a record, of any event, is evidence of who ran, or of what is not known. */
 static bool is_witness(const struct ftrace_export *export, const struct event *event)
 {
 	const struct model *model = export->cut->model;
 	const struct cpu *cpu = &model->cpus[event->cpu];
 
-	return !export->cpu_seen[event->cpu] || event->time_ns == model->window.end_ns ||
-	       is_edge_of(cpu->gaps, event->time_ns) || is_edge_of(cpu->losses, event->time_ns);
+	return (event->tid != UNKNOWN_TID && event->tid + 1 != export->holders[event->cpu]) ||
+	       event->time_ns == model->window.end_ns || touches(cpu->gaps, event->time_ns) ||
+	       touches(cpu->losses, event->time_ns);
+}
+
+static void note_holder(struct ftrace_export *export, const struct event *event)
+{
+	export->holders[event->cpu] =
+		(event->kind == EVENT_SWITCH ? event->sw.next_tid : event->tid) + 1;
 }
 
 static bool is_stray_call(const struct ftrace_export *export, const struct event *event)
@@ -139,7 +146,7 @@ void ftrace_export_add(struct ftrace_export *export, const struct names *names,
 			line_write_marker(export->lines, event, MARKER_OWN_PREFIX " seen");
 		if (event->kind == EVENT_MARK)
 			write_edges(export, event);
-		export->cpu_seen[event->cpu] = event->kind != EVENT_LOST;
+		note_holder(export, event);
 	}
 }
 
@@ -150,7 +157,7 @@ static void write_events(struct ftrace_export *export, const GArray *events)
 
 		if (!line_write(export->lines, export->cut->model->facts->names, event))
 			line_write_marker(export->lines, event, CUT_LINE);
-		export->cpu_seen[event->cpu] = true;
+		note_holder(export, event);
 	}
 }
 
@@ -161,7 +168,7 @@ struct ftrace_export *ftrace_export_new(const struct cut *cut, FILE *out)
 
 	*export = (struct ftrace_export){ cut, line_writer_new(model, out),
 					  list_edges(cut->selection), .paired = paired_calls(model),
-					  g_new0(bool, model->cpu_count) };
+					  g_new0(int32_t, model->cpu_count) };
 	fputs("# tracer: nop\n#\n", out);
 	if (model->facts->cpus->len == model->cpu_count)
 		fprintf(out, "# entries-in-buffer/entries-written: -/-   #P:%" PRIu32 "\n#\n",
@@ -183,6 +190,6 @@ void ftrace_export_free(struct ftrace_export *export)
 	line_writer_free(export->lines);
 	g_array_unref(export->edges);
 	g_hash_table_unref(export->paired);
-	g_free(export->cpu_seen);
+	g_free(export->holders);
 	g_free(export);
 }

@@ -128,7 +128,7 @@ static void test_a_loss_is_shown_as_one(void **state)
 	open_page(browser, DATA "lost-events-stream.dat", "#interval=0");
 	assert_page_has(browser, TEXT_OF(".warnings"), "11877 events were lost");
 	assert_page_is(browser, TEXT_OF("#interval .badge"), "incomplete");
-	hover_row(browser, "cpu", 2, 0.5);
+	hover_row(browser, "cpu", 2, 0.7);
 	assert_page_has(browser, TEXT_OF("#tip"), "Events were lost here");
 }
 
