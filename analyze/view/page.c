@@ -15,7 +15,7 @@
 /* Defines `name` as the text of files in page/, which page.mk has joined. */
 #define EMBED(name, file)                                                                          \
 	__asm__(".pushsection .rodata\n" #name ": .incbin \"" file "\"\n.byte 0\n.popsection");    \
-	extern const char name[] __attribute__((visibility("hidden")))
+	extern const char(name)[] __attribute__((visibility("hidden")))
 
 EMBED(page_html, "analyze/view/page/page.html");
 EMBED(page_css, "analyze/view/page/page.css");
