@@ -90,8 +90,8 @@ int job_finish(struct job *job)
 		continue;
 	assert_int_equal(waitpid(job->pid, &status, 0), job->pid);
 	job->pid = 0;
-	assert_lacks(job->said->str, "Sanitizer");
-	assert_lacks(job->said->str, "runtime error:");
+	if (g_regex_match_simple("Sanitizer|runtime error:", job->said->str, 0, 0))
+		fail_msg("%s", job->said->str);
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
