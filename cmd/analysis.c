@@ -1,5 +1,6 @@
 #include "cmd/analysis.h"
 
+#include "base/relay.h"
 #include "base/warnings.h"
 #include "interval/estimate_trace.h"
 #include "view/text.h"
@@ -128,7 +129,10 @@ static bool read_model(struct analysis *analysis, const char *path, struct captu
 		capture.progress = show_progress;
 		capture.progress_context = &progress;
 	}
-	if (capture_read(path, &capture, analysis->facts, builder_feed, builder, error))
+	struct relay *relay = relay_new(builder_feed, builder);
+	bool read = capture_read(path, &capture, analysis->facts, relay_feed, relay, error);
+
+	if (relay_finish(relay, read ? error : NULL) && read)
 		analysis->model = builder_finish(builder, error);
 	if (progress.shown)
 		fputs("\r\033[K", stderr);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 struct names {
+	GMutex lock;
 	GStringChunk *storage;
 	GHashTable *ids;  /* text -> id */
 	GPtrArray *texts; /* id -> text */
@@ -16,6 +17,7 @@ struct names *names_new(void)
 {
 	struct names *names = g_new0(struct names, 1);
 
+	g_mutex_init(&names->lock);
 	names->storage = g_string_chunk_new(16384);
 	names->ids = g_hash_table_new(g_str_hash, g_str_equal);
 	names->texts = g_ptr_array_new();
@@ -28,6 +30,7 @@ void names_free(struct names *names)
 {
 	if (!names)
 		return;
+	g_mutex_clear(&names->lock);
 	g_string_chunk_free(names->storage);
 	g_hash_table_unref(names->ids);
 	g_ptr_array_unref(names->texts);
@@ -35,12 +38,18 @@ void names_free(struct names *names)
 	g_free(names);
 }
 
+static GMutexLocker *lock(const struct names *names)
+{
+	return g_mutex_locker_new((GMutex *)&names->lock);
+}
+
 name_id names_intern(struct names *names, const char *text, size_t length)
 {
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = lock(names);
 	g_string_truncate(names->key, 0);
 	g_string_append_len(names->key, text, strnlen(text, length));
 
-	name_id id = names_find(names, names->key->str);
+	name_id id = GPOINTER_TO_UINT(g_hash_table_lookup(names->ids, names->key->str));
 
 	if (id != NO_NAME)
 		return id;
@@ -59,15 +68,21 @@ name_id names_intern(struct names *names, const char *text, size_t length)
 
 name_id names_find(const struct names *names, const char *text)
 {
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = lock(names);
+
 	return GPOINTER_TO_UINT(g_hash_table_lookup(names->ids, text));
 }
 
 const char *names_text(const struct names *names, name_id id)
 {
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = lock(names);
+
 	return g_ptr_array_index(names->texts, id);
 }
 
 bool names_overflowed(const struct names *names)
 {
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = lock(names);
+
 	return names->overflowed;
 }

@@ -1,4 +1,7 @@
-/* Interned names: equal text has one id. The bytes are the trace's own, and may be any but NUL. */
+/*
+ * Interned names: equal text has one id. The bytes are the trace's own, and may be any but NUL.
+ * Threads may share a table.
+ */
 #pragma once
 
 #include "base/error.h"

@@ -16,7 +16,7 @@ struct share {
 /* Zeroed, it is empty. */
 struct tally {
 	GArray *shares;
-	GHashTable *places;	       /* key -> index + 1 */
+	GHashTable *places;	       /* key -> index + 1, once they are many */
 	uint32_t recent[TALLY_RECENT]; /* the same for a few keys, without the call */
 };
 

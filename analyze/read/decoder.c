@@ -46,6 +46,7 @@ struct plan {
 	uint32_t least_size;
 	struct typed_name typed;
 	struct step steps[MAX_VALUES];
+	uint8_t kinds[MAX_VALUES]; /* of the steps, side by side */
 	char *name, *text;
 };
 
@@ -220,6 +221,7 @@ static bool plan_values(struct plan *plan, const struct format *format, unsigned
 
 		if (step.kind == STEP_ABSENT && !values[i].optional)
 			return false;
+		plan->kinds[plan->step_count] = step.kind;
 		plan->steps[plan->step_count++] = step;
 		plan->least_size = MAX(plan->least_size, (uint32_t)step.offset + step.size);
 	}
@@ -306,33 +308,50 @@ static bool run_rare_step(struct decoder *decoder, struct step step, const uint8
 	return true;
 }
 
-static inline bool run_steps(struct decoder *decoder, const struct plan *plan, const uint8_t *data,
-			     size_t size, int64_t *values)
+/* With `kinds` a constant, the compiler turns this into straight-line code. */
+G_ALWAYS_INLINE static inline bool run_steps_as(struct decoder *decoder, const struct plan *plan,
+						const uint8_t *kinds, size_t count,
+						const uint8_t *data, size_t size, int64_t *values)
 {
 	bool big_endian = decoder->setup.layout.big_endian;
 
-	for (size_t i = 0; i < plan->step_count; i++) {
-		struct step step = plan->steps[i];
-		const uint8_t *at = data + step.offset;
+#pragma GCC unroll 7
+	for (size_t i = 0; i < count; i++) {
+		const uint8_t *at = data + plan->steps[i].offset;
 
-		if (step.kind == STEP_COMM) {
+		if (kinds[i] == STEP_COMM) {
 			values[i] = intern_comm(decoder, at);
-		} else if (step.kind == STEP_INT32) {
+		} else if (kinds[i] == STEP_INT32) {
 			values[i] = (int32_t)load32(at, big_endian);
-		} else if (step.kind == STEP_TID) {
+		} else if (kinds[i] == STEP_TID) {
 			values[i] = load32(at, big_endian);
 			if (values[i] > MAX_TID)
 				return false;
-		} else if (step.kind == STEP_STATE) {
-			values[i] =
-				state_from_bits(&decoder->states, load(at, step.size, big_endian));
-		} else if (step.kind == STEP_ABSENT) {
+		} else if (kinds[i] == STEP_STATE) {
+			values[i] = state_from_bits(&decoder->states,
+						    load(at, plan->steps[i].size, big_endian));
+		} else if (kinds[i] == STEP_ABSENT) {
 			values[i] = ABSENT;
-		} else if (!run_rare_step(decoder, step, data, size, &values[i])) {
+		} else if (!run_rare_step(decoder, plan->steps[i], data, size, &values[i])) {
 			return false;
 		}
 	}
 	return true;
+}
+
+static inline bool run_steps(struct decoder *decoder, const struct plan *plan, const uint8_t *data,
+			     size_t size, int64_t *values)
+{
+	/* Nearly all records are switches and wake-ups, and nearly all kernels lay them out so. */
+	static const uint8_t of_switch[MAX_VALUES] = { STEP_COMM, STEP_TID, STEP_INT32, STEP_STATE,
+						       STEP_COMM, STEP_TID, STEP_INT32 };
+	static const uint8_t of_wake[MAX_VALUES] = { STEP_COMM, STEP_TID, STEP_INT32, STEP_INT32 };
+
+	if (!memcmp(plan->kinds, of_switch, MAX_VALUES))
+		return run_steps_as(decoder, plan, of_switch, 7, data, size, values);
+	if (plan->step_count == 4 && !memcmp(plan->kinds, of_wake, 4))
+		return run_steps_as(decoder, plan, of_wake, 4, data, size, values);
+	return run_steps_as(decoder, plan, plan->kinds, plan->step_count, data, size, values);
 }
 
 static enum event_context context_of(uint8_t flags)
