@@ -6,12 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
-/* A verb that is not built in is left out of the table. */
-#define OPTIONAL __attribute__((weak))
-extern const struct verb verb_record OPTIONAL, verb_run OPTIONAL, verb_report OPTIONAL,
-	verb_timeline OPTIONAL, verb_system OPTIONAL, verb_syscalls OPTIONAL, verb_profile OPTIONAL,
-	verb_diff OPTIONAL, verb_export OPTIONAL, verb_events OPTIONAL, verb_list OPTIONAL,
-	verb_doctor OPTIONAL;
+extern const struct verb verb_record, verb_run, verb_report, verb_timeline, verb_system,
+	verb_syscalls, verb_profile, verb_diff, verb_export, verb_events, verb_list, verb_doctor;
 
 static const struct verb *const verbs[] = {
 	&verb_record,  &verb_run,  &verb_report, &verb_timeline, &verb_system, &verb_syscalls,
@@ -27,8 +23,7 @@ static void print_usage(FILE *out)
 	      "Usage: cpftrace VERB [OPTION...]\n\n",
 	      out);
 	for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++)
-		if (verbs[i])
-			fprintf(out, "  %-10s%s\n", verbs[i]->name, verbs[i]->summary);
+		fprintf(out, "  %-10s%s\n", verbs[i]->name, verbs[i]->summary);
 	fputs("\n'cpftrace VERB --help' lists a verb's options; 'cpftrace --version' the "
 	      "release.\n",
 	      out);
@@ -37,7 +32,7 @@ static void print_usage(FILE *out)
 static int run_verb(int argc, char **argv)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
-		if (verbs[i] && !strcmp(argv[0], verbs[i]->name)) {
+		if (!strcmp(argv[0], verbs[i]->name)) {
 			g_autofree char *name = g_strconcat("cpftrace ", argv[0], NULL);
 
 			g_set_prgname(name);
