@@ -308,7 +308,7 @@ static json_t *list_spans(struct scene *scene)
 	/* Of too many, those that would be the least visible go. */
 	uint64_t least_ns = has_room(scene, end - first)
 				    ? 0
-				    : range_ns(scene->view) / (scene->slices / NOTE_SHARE);
+				    : range_ns(scene->view) / (scene->slices / NOTE_SHARE + 1);
 	json_t *list = json_array();
 
 	for (size_t i = first - MIN(first, SPANS_LOOKED_BACK); i < end; i++) {

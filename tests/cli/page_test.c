@@ -2,7 +2,7 @@
 #include "tests/support/browser.h"
 #include "tests/support/synth.h"
 
-#include "base/range.h"
+#include "view/text.h"
 
 #include <glib/gstdio.h>
 
@@ -190,8 +190,8 @@ static void test_samples_make_a_flame_graph(void **state)
 	struct browser *browser = *state;
 	g_autoptr(json_t) profile =
 		shell_json(CPFTRACE " profile --json samples/plugins/plugins.dat");
-	g_autofree char *samples =
-		g_strdup_printf("all%d samples, 100.0%%", (int)number_at(profile, "samples"));
+	g_autofree char *samples = g_strdup_printf("all%s samples, 100.0%%",
+						   text_count(number_at(profile, "samples")).s);
 
 	open_page(browser, "samples/plugins/plugins.dat", "");
 	browser_mouse(browser, "mouseMoved", browser_place(browser, "#flame button", 0.5, 0.5),
