@@ -1,77 +1,182 @@
-/* What the manual quotes is what the program prints, and its links lead somewhere. */
+/* --help, the man pages and the bash completion say the same. */
 #include "tests/support/test.h"
 
-#include <glob.h>
-#include <string.h>
+#define PAGES "docs/man/"
 
-/* A command that reads a bundled trace, and the lines up to the next command or the block's end. */
-#define EXAMPLE                                                                                    \
-	"^\\$ cpftrace ((?:report|timeline|diff|system|syscalls|profile) "                         \
-	".*(?:samples|tests/data)/.*)\n((?:(?!\\$ |```).*\n)*)"
-#define LINK "\\]\\(([^):#]+)[^):]*\\)"
+static int compare(const void *left, const void *right)
+{
+	return strcmp(*(char *const *)left, *(char *const *)right);
+}
 
-/* Calls `check` for each match on each page, and returns how many there were. */
-static size_t for_each_match(const char *pattern,
-			     void (*check)(const char *page, GMatchInfo *match))
+/* What the pattern's first group matches in the text: sorted, each once. */
+static GStrv matches(const char *pattern, const char *text)
 {
 	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE, 0, NULL);
-	size_t count = 0;
-	glob_t pages;
+	g_autoptr(GMatchInfo) match = NULL;
+	GPtrArray *found = g_ptr_array_new();
 
-	assert_int_equal(glob("{README.md,docs/*.md}", GLOB_BRACE, NULL, &pages), 0);
-	for (size_t i = 0; i < pages.gl_pathc; i++) {
-		g_autoptr(GMatchInfo) match = NULL;
-		g_autofree char *text = NULL;
+	for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
+	     g_match_info_next(match, NULL)) {
+		g_autofree char *word = g_match_info_fetch(match, 1);
 
-		assert_true(g_file_get_contents(pages.gl_pathv[i], &text, NULL, NULL));
-		for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
-		     g_match_info_next(match, NULL)) {
-			check(pages.gl_pathv[i], match);
-			count++;
-		}
+		if (!g_ptr_array_find_with_equal_func(found, word, g_str_equal, NULL))
+			g_ptr_array_add(found, g_steal_pointer(&word));
 	}
-	globfree(&pages);
-	return count;
+	g_ptr_array_sort(found, compare);
+	g_ptr_array_add(found, NULL);
+	return (GStrv)g_ptr_array_free(found, FALSE);
 }
 
-static void check_example(const char *page, GMatchInfo *match)
+static GStrv in_help(const char *verb, const char *pattern)
 {
-	g_autofree char *arguments = g_match_info_fetch(match, 1);
-	g_autofree char *quoted = g_match_info_fetch(match, 2);
-	g_autoptr(outcome) ran = shell(CPFTRACE " 2>&1 %s", arguments);
-	g_auto(GStrv) lines = g_strsplit(quoted, "\n", 0);
+	g_autoptr(outcome) help = shell(CPFTRACE " %s --help", verb);
+	GStrv found = matches(pattern, help->out);
 
-	for (size_t i = 0; lines[i]; i++)
-		if (strcmp(g_strstrip(lines[i]), "...") != 0 && !strstr(ran->out, lines[i]))
-			fail_msg("%s quotes \"%s\", but '%s' prints:\n%s", page, lines[i],
-				 arguments, ran->out);
+	assert_status(help, 0);
+	assert_non_null(found[0]);
+	return found;
 }
 
-static void check_link(const char *page, GMatchInfo *match)
+static GStrv list_verbs(void)
 {
-	g_autofree char *target = g_match_info_fetch(match, 1);
-	g_autofree char *folder = g_path_get_dirname(page);
-	g_autofree char *path = g_build_filename(folder, target, NULL);
-
-	if (!g_file_test(path, G_FILE_TEST_EXISTS))
-		fail_msg("%s links to %s, which is not there", page, target);
+	return in_help("", "^  ([a-z]+)  ");
 }
 
-static void examples_print_what_is_quoted(G_GNUC_UNUSED void **state)
+static GStrv list_options(const char *verb)
 {
-	assert_true(for_each_match(EXAMPLE, check_example) > 10);
+	return in_help(verb, "^  (?:-., )?(--[a-z0-9-]+)");
 }
 
-static void links_lead_somewhere(G_GNUC_UNUSED void **state)
+static char *read_page(const char *verb)
 {
-	assert_true(for_each_match(LINK, check_link) > 10);
+	g_autofree char *path =
+		g_strconcat(PAGES "cpftrace", *verb ? "-" : "", verb, ".1.scd", NULL);
+	char *text = NULL;
+
+	if (!g_file_get_contents(path, &text, NULL, NULL))
+		fail_msg("there is no %s", path);
+	return text;
+}
+
+static void assert_among(GStrv words, GStrv others, const char *verb, const char *complaint)
+{
+	for (size_t i = 0; words[i]; i++)
+		if (strcmp(words[i], "--help") != 0 &&
+		    !g_strv_contains((const char **)others, words[i]))
+			fail_msg("cpftrace %s: %s %s", verb, words[i], complaint);
+}
+
+static void each_verb_has_a_page_and_each_page_a_verb(G_GNUC_UNUSED void **state)
+{
+	g_auto(GStrv) verbs = list_verbs();
+	g_autoptr(outcome) files = shell("ls " PAGES);
+	g_auto(GStrv) pages = matches("^cpftrace-(\\w+)\\.1\\.scd$", files->out);
+	g_autofree char *overview = read_page("");
+	g_auto(GStrv) referred = matches("\\*cpftrace-(\\w+)\\*\\(1\\)", overview);
+
+	assert_among(verbs, pages, "", "has no man page");
+	assert_among(pages, verbs, "", "has a man page, but is no verb");
+	assert_among(verbs, referred, "", "is not referred to in cpftrace(1)");
+}
+
+static void a_page_has_the_options_of_its_verb(G_GNUC_UNUSED void **state)
+{
+	g_auto(GStrv) verbs = list_verbs();
+
+	for (size_t i = 0; verbs[i]; i++) {
+		g_auto(GStrv) options = list_options(verbs[i]);
+		g_autofree char *page = read_page(verbs[i]);
+		g_auto(GStrv) named = matches("\\*(--[a-z0-9-]+)", page);
+		g_auto(GStrv) described =
+			matches("^(?:\\*-.\\*, )?\\*(--[a-z0-9-]+)\\*.*\\n\\t", page);
+
+		assert_among(options, named, verbs[i], "is not in the man page");
+		assert_among(described, options, verbs[i], "is in the man page, not in --help");
+	}
+}
+
+/* What bash offers at the end of "cpftrace LINE", sorted. */
+static GStrv complete(const char *line)
+{
+	g_autoptr(outcome) offered =
+		shell("COMP_LINE='" CPFTRACE " %s' bash -c '"
+		      ". /usr/share/bash-completion/bash_completion; . cmd/cpftrace.bash; "
+		      "read -ra COMP_WORDS <<<\"${COMP_LINE/=/ = }\"; "
+		      "[[ $COMP_LINE != *\" \" ]] || COMP_WORDS+=(\"\"); "
+		      "COMP_CWORD=$((${#COMP_WORDS[@]} - 1)) COMP_POINT=${#COMP_LINE}; "
+		      "_cpftrace " CPFTRACE "; printf \"%%s\\n\" \"${COMPREPLY[@]}\"'",
+		      line);
+
+	assert_status(offered, 0);
+	return matches("^(.+)$", offered->out);
+}
+
+static void completion_offers_the_verbs_and_their_options(G_GNUC_UNUSED void **state)
+{
+	g_auto(GStrv) verbs = list_verbs(), first = complete("");
+
+	assert_among(verbs, first, "", "is not completed");
+	for (size_t i = 0; verbs[i]; i++) {
+		g_autofree char *line = g_strconcat(verbs[i], " --", NULL);
+		g_auto(GStrv) options = list_options(verbs[i]), offered = complete(line);
+
+		assert_among(options, offered, verbs[i], "is not completed");
+		assert_among(offered, options, verbs[i], "is completed, but not in --help");
+	}
+}
+
+static void completion_offers_the_choices_that_help_lists(G_GNUC_UNUSED void **state)
+{
+	static const char *const options[][2] = {
+		{ "export", "--format" },
+		{ "export", "--table" },
+		{ "report", "--group-by" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
+		const char *verb = options[i][0];
+		g_autofree char *pattern = g_strdup_printf("^  (?:-., )?%s=(.*)", options[i][1]);
+		g_auto(GStrv) text = in_help(verb, pattern);
+		g_auto(GStrv) listed = matches("(\\w+(?=,| or | \\()|(?<= or )\\w+)", text[0]);
+		g_autofree char *line = g_strdup_printf("%s %s ", verb, options[i][1]);
+		g_auto(GStrv) offered = complete(line);
+
+		assert_among(listed, offered, verb, "is not completed");
+		assert_among(offered, listed, verb, "is completed, but not in --help");
+	}
+}
+
+static void completion_knows_values_files_and_commands(G_GNUC_UNUSED void **state)
+{
+	static const char *const cases[][2] = {
+		{ "help ti", "timeline" },
+		{ "timeline --by ", "cpu task" },
+		{ "report --interval=w", "worst" },
+		{ "report --from ", "" },
+		{ "export -f fo", "folded" },
+		{ "report Makef", "Makefile" },
+		{ "report --json Makef", "Makefile" },
+		{ "record -o LICEN", "LICENSE" },
+		{ "record -u roo", "root" },
+		{ "record --minimal -- whoam", "whoami" },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		g_auto(GStrv) offered = complete(cases[i][0]);
+		g_autofree char *joined = g_strjoinv(" ", offered);
+
+		assert_string_equal(joined, cases[i][1]);
+	}
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(examples_print_what_is_quoted),
-		cmocka_unit_test(links_lead_somewhere),
+		cmocka_unit_test(each_verb_has_a_page_and_each_page_a_verb),
+		cmocka_unit_test(a_page_has_the_options_of_its_verb),
+		cmocka_unit_test(completion_offers_the_verbs_and_their_options),
+		cmocka_unit_test(completion_offers_the_choices_that_help_lists),
+		cmocka_unit_test(completion_knows_values_files_and_commands),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
