@@ -106,8 +106,7 @@ static bool create(struct instance *instance, GError **error)
 /* A new instance starts with the top level's options, whatever someone has made of them. */
 static bool configure(struct instance *instance, GError **error)
 {
-	if (!instance_write(instance, "tracing_on", "0", error) ||
-	    !instance_set_option(instance, "overwrite", error) ||
+	if (!instance_set_option(instance, "overwrite", error) ||
 	    !instance_set_option(instance, "markers", error) ||
 	    !instance_set_option(instance, "disable_on_free", error))
 		return false;
@@ -178,10 +177,28 @@ struct instance *instance_new(uint64_t buffer_kb, GError **error)
 
 	instance->lock_fd = instance->free_buffer_fd = -1;
 	instance->cpus = g_array_new(FALSE, FALSE, sizeof(int));
+
+	/* Resizing a buffer that is off waits for an RCU grace period. No event is enabled yet. */
 	if (!create(instance, error) || !configure(instance, error) ||
-	    !size_buffer(instance, buffer_kb, error) || !list_cpus(instance, error))
+	    !size_buffer(instance, buffer_kb, error) ||
+	    !instance_write(instance, "tracing_on", "0", error) || !list_cpus(instance, error))
 		return NULL;
 	return g_steal_pointer(&instance);
+}
+
+bool instance_disable_events(struct instance *instance)
+{
+	return !tracefs_instance_file_clear(instance->tracefs, "set_event");
+}
+
+/* The buffer is on while it shrinks, for the same reason as while it grows. */
+static void free_buffer(struct instance *instance)
+{
+	if (instance_disable_events(instance) &&
+	    instance_set_option(instance, "nodisable_on_free", NULL))
+		instance_write(instance, "tracing_on", "1", NULL);
+	close(instance->free_buffer_fd);
+	instance_write(instance, "tracing_on", "0", NULL);
 }
 
 void instance_free(struct instance *instance)
@@ -189,12 +206,10 @@ void instance_free(struct instance *instance)
 	if (!instance)
 		return;
 	if (instance->free_buffer_fd >= 0)
-		close(instance->free_buffer_fd);
-	if (instance->tracefs && tracefs_instance_destroy(instance->tracefs)) {
-		tracefs_instance_file_clear(instance->tracefs, "set_event");
+		free_buffer(instance);
+	if (instance->tracefs && tracefs_instance_destroy(instance->tracefs))
 		say("a process that the command started is still running and holds the tracefs "
 		    "instance open; it is stopped and empty, and a later recording will remove it");
-	}
 	if (instance->lock_fd >= 0)
 		close(instance->lock_fd);
 	tracefs_instance_free(instance->tracefs);

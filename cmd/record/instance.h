@@ -22,6 +22,8 @@ struct instance *instance_new(uint64_t buffer_kb, GError **error);
 void instance_free(struct instance *instance);
 DEFINE_AUTOPTR(instance, instance_free)
 
+bool instance_disable_events(struct instance *instance);
+
 /* For the files below, a NULL instance is the top level of tracefs. */
 
 bool instance_has(const struct instance *instance, const char *file);

@@ -91,21 +91,35 @@ static bool enable_events(struct recording *recording, GError **error)
 	       eventset_enable(&request->events, recording->session, error);
 }
 
-static bool set_up(struct recording *recording, const struct signals *signals, GError **error)
+static void *take_census(G_GNUC_UNUSED void *context)
 {
+	return census_new();
+}
+
+/* /proc is read while the kernel waits out grace periods. The thread ends before any fork. */
+static bool open_session(struct recording *recording, GError **error)
+{
+	GThread *census = g_thread_try_new("cpftrace-census", take_census, NULL, error);
+
+	if (!census)
+		return false;
 	preflight_sweep();
 	recording->session = session_new(recording->request->buffer_kb, error);
-	if (!recording->session)
+	recording->census = g_thread_join(census);
+	return recording->session;
+}
+
+static bool set_up(struct recording *recording, const struct signals *signals, GError **error)
+{
+	if (!open_session(recording, error))
 		return false;
 
 	struct instance *machine = session_instance(recording->session, SCOPE_MACHINE);
 
 	recording->channel = channel_open(machine, error);
 	if (!recording->channel || !find_workload(recording, signals, error) ||
-	    !channel_rehearse(recording->channel, machine, recording->workload, error))
-		return false;
-	recording->census = census_new();
-	if (!enable_events(recording, error))
+	    !channel_rehearse(recording->channel, machine, recording->workload, error) ||
+	    !enable_events(recording, error))
 		return false;
 	recording->symbols = symbols_new(recording->session, recording->channel->address);
 	recording->drain = drain_new(recording->session, error);
@@ -189,6 +203,7 @@ void recording_stop(struct recording *recording)
 	session_stop(recording->session);
 	features_stop(recording->request->features);
 	drain_stop(recording->drain);
+	session_disable_events(recording->session);
 	placement_undo(recording->placement);
 }
 
@@ -198,7 +213,6 @@ int recording_finish(struct recording *recording)
 
 	if (!workload_is_running(workload))
 		return workload->status;
-	session_disable_events(recording->session);
 	say("recording has stopped; waiting for the command to end");
 	while (workload_wait(workload, -1, UINT64_MAX) != WAIT_ENDED)
 		continue;

@@ -1,7 +1,6 @@
 #include "cmd/record/session.h"
 
 #include <string.h>
-#include <tracefs.h>
 
 struct session {
 	struct instance *instances[SCOPES];
@@ -138,6 +137,5 @@ void session_disable_events(struct session *session)
 {
 	for (int scope = 0; scope < SCOPES; scope++)
 		if (session->instances[scope])
-			tracefs_instance_file_clear(session->instances[scope]->tracefs,
-						    "set_event");
+			instance_disable_events(session->instances[scope]);
 }
