@@ -9,6 +9,15 @@ GUEST_TESTS = $(filter $(BUILD)/tests/live/%,$(TESTS)) $(BUILD)/tests/guest/mach
 GUEST_SAMPLES := $(sort $(shell find samples -name '*.guest.sh'))
 guest_chosen = $(foreach job,$(1),$(if $(findstring $(or $(ONLY),/),$(job)),$(job)))
 
+# Jobs whose point is their timing get a guest of their own, with a steady clock.
+GUEST_STEADY := samples/causes/causes.guest.sh $(BUILD)/tests/live/causes_test
+
+# Commands that run the chosen ones of the jobs $(2) on the kernel $(1), and set `status` on failure.
+guest_run = $(call guest_boot,,$(1),$(filter-out $(GUEST_STEADY),$(call guest_chosen,$(2)))) \
+	$(call guest_boot,1,$(1),$(filter $(GUEST_STEADY),$(call guest_chosen,$(2))))
+guest_boot = $(if $(3),STEADY=$(1) tests/guest/boot $(2) $(3) || status=1;)
+guest_need = $(if $(call guest_chosen,$(1)),,$(error ONLY=$(ONLY) matches none of $(1)))
+
 guest-deps:
 	@.ci/deps qemu-system-x86 busybox cpio e2fsprogs
 
@@ -21,10 +30,10 @@ $(BUILD)/guest/6.12-rt:
 	tests/guest/fetch-kernel '^linux-image-6\.12\..*-rt-amd64$$' $@
 
 guest-samples: guest-deps test-programs $(BUILD)/guest/6.1
-	tests/guest/boot $(BUILD)/guest/6.1 $(call guest_chosen,$(GUEST_SAMPLES))
+	$(call guest_need,$(GUEST_SAMPLES))
+	status=0; $(call guest_run,$(BUILD)/guest/6.1,$(GUEST_SAMPLES)) exit $$status
 
-test-guest: guest-deps test-programs $(GUEST_KERNELS) $(call guest_chosen,$(GUEST_TESTS))
-	status=0; for kernel in $(GUEST_KERNELS); do \
-		tests/guest/boot $$kernel $(call guest_chosen,$(GUEST_TESTS)) || status=1; \
-	done; exit $$status
+test-guest: guest-deps test-programs $(GUEST_KERNELS) $$(call guest_chosen,$$(GUEST_TESTS))
+	$(call guest_need,$(GUEST_TESTS))
+	status=0; $(foreach k,$(GUEST_KERNELS),$(call guest_run,$(k),$(GUEST_TESTS))) exit $$status
 	$(if $(ONLY),,$(MAKE) guest-samples)
