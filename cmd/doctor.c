@@ -151,8 +151,9 @@ static enum verdict check_leftovers(GString *text)
 	if (!text->len)
 		return find(text, VERDICT_OK, "none");
 	return find(text, VERDICT_LIMITED,
-		    "left by a killed recorder. The next recording removes them, such as 'sudo "
-		    "cpftrace record -- true'");
+		    "left by a killed recorder, or by a program that outlived its recording. Once "
+		    "that has ended, the next recording removes them, such as 'sudo cpftrace "
+		    "record -- true'");
 }
 
 /* tracefs comes first: others depend on it. */
@@ -201,11 +202,11 @@ static void print_text(const json_t *results, bool can_record)
 		const json_t *result = json_array_get(results, i);
 		g_autofree char *message = text_safe(field(result, "message"));
 
-		printf("  %-11s%-9s", field(result, "check"), field(result, "result"));
+		printf("  %-11s", field(result, "check"));
 		if (text_width(message) <= TEXT_COLUMNS - 22) {
-			puts(message);
+			printf("%-9s%s\n", field(result, "result"), message);
 		} else {
-			putchar('\n');
+			puts(field(result, "result"));
 			text_paragraph(stdout, 6, message);
 		}
 	}

@@ -16,7 +16,7 @@ GUEST_STEADY := samples/causes/causes.guest.sh $(BUILD)/tests/live/causes_test
 guest_run = $(call guest_boot,,$(1),$(filter-out $(GUEST_STEADY),$(call guest_chosen,$(2)))) \
 	$(call guest_boot,1,$(1),$(filter $(GUEST_STEADY),$(call guest_chosen,$(2))))
 guest_boot = $(if $(3),STEADY=$(1) tests/guest/boot $(2) $(3) || status=1;)
-guest_need = $(if $(call guest_chosen,$(1)),,$(error ONLY=$(ONLY) matches none of $(1)))
+guest_need = $(if $(strip $(call guest_chosen,$(1))),,$(error ONLY=$(ONLY) matches none of $(1)))
 
 guest-deps:
 	@.ci/deps qemu-system-x86 busybox cpio e2fsprogs
