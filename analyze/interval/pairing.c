@@ -2,11 +2,14 @@
 
 #include "base/bounds.h"
 
+#define MOST_DOUBTED 64 /* of one thread */
+
 /* Written spans close by nesting and probed calls by frame, so neither can close the other. */
 enum stack {
 	POINTS,
 	SPANS,
 	CALLS,
+	DOUBTED, /* calls that another thread has returned from; see end_call() */
 	STACKS
 };
 
@@ -147,79 +150,116 @@ static bool pair_span(struct pairing *pairing, struct thread *thread, const stru
 	return true;
 }
 
-static const struct mark *call_at(const struct thread *thread, size_t index)
+static const struct mark *call_at(const GArray *calls, size_t index)
 {
-	return &g_array_index(thread->open[CALLS], struct mark, index);
+	return &g_array_index(calls, struct mark, index);
 }
 
-/* The index of the thread's open call with the mark's frame and name, or -1. */
-static ssize_t find_call(const struct thread *thread, const struct mark *mark)
+/* The index of the call with the frame and the name, or -1. */
+static ssize_t find_call(const GArray *calls, uint64_t frame, name_id name)
 {
-	ssize_t i = (ssize_t)thread->open[CALLS]->len - 1;
+	ssize_t i = (ssize_t)calls->len - 1;
 
-	while (i >= 0 && (call_at(thread, i)->frame != mark->frame ||
-			  !matches(mark->name, call_at(thread, i)->name)))
+	while (i >= 0 &&
+	       (call_at(calls, i)->frame != frame || !matches(name, call_at(calls, i)->name)))
 		i--;
 	return i;
 }
 
-static void remove_call(struct pairing *pairing, struct thread *thread, size_t index)
+static void remove_call(struct pairing *pairing, struct thread *thread, GArray *calls, size_t index)
 {
-	const uint64_t *frame = &call_at(thread, index)->frame;
+	uint64_t frame = call_at(calls, index)->frame;
 
-	if (g_hash_table_lookup(pairing->callers, frame) == thread)
-		g_hash_table_remove(pairing->callers, frame);
-	g_array_remove_index(thread->open[CALLS], index);
+	g_array_remove_index(calls, index);
+	if (g_hash_table_lookup(pairing->callers, &frame) == thread &&
+	    find_call(thread->open[DOUBTED], frame, NO_NAME) < 0)
+		g_hash_table_remove(pairing->callers, &frame);
 }
 
-static void drop_call(struct pairing *pairing, struct thread *thread, size_t index)
+static void drop_call(struct pairing *pairing, struct thread *thread, GArray *calls, size_t index)
 {
-	pairing->dropped += is_wanted(pairing, call_at(thread, index));
-	remove_call(pairing, thread, index);
+	pairing->dropped += is_wanted(pairing, call_at(calls, index));
+	remove_call(pairing, thread, calls, index);
 }
 
 /* An exception or longjmp has left the calls inside this one, save a tail call in its frame. */
-static void drop_inner_calls(struct pairing *pairing, struct thread *thread, size_t index)
+static void drop_inner_calls(struct pairing *pairing, struct thread *thread, GArray *calls,
+			     size_t index)
 {
-	for (size_t i = thread->open[CALLS]->len - 1; i > index; i--)
-		if (call_at(thread, i)->frame != call_at(thread, index)->frame)
-			drop_call(pairing, thread, i);
+	for (size_t i = calls->len - 1; i > index; i--)
+		if (call_at(calls, i)->frame != call_at(calls, index)->frame)
+			drop_call(pairing, thread, calls, i);
+}
+
+static void drop_doubted(struct pairing *pairing, uint64_t frame)
+{
+	struct thread *origin = g_hash_table_lookup(pairing->callers, &frame);
+	ssize_t index;
+
+	while (origin && (index = find_call(origin->open[DOUBTED], frame, NO_NAME)) >= 0)
+		drop_call(pairing, origin, origin->open[DOUBTED], index);
 }
 
 static void begin_call(struct pairing *pairing, struct thread *thread, const struct mark *mark)
 {
-	ssize_t abandoned = find_call(thread, mark);
+	GArray *calls = thread->open[CALLS];
+	ssize_t abandoned = find_call(calls, mark->frame, mark->name);
 
+	drop_doubted(pairing, mark->frame);
 	if (abandoned >= 0) {
-		drop_inner_calls(pairing, thread, abandoned);
-		drop_call(pairing, thread, abandoned);
+		drop_inner_calls(pairing, thread, calls, abandoned);
+		drop_call(pairing, thread, calls, abandoned);
 	}
 	/* Of a recursion past the limit, the outer calls are the ones to keep. */
-	if (thread->open[CALLS]->len == LIMIT_SPAN_DEPTH)
-		drop_call(pairing, thread, LIMIT_SPAN_DEPTH - 1);
-	g_array_append_vals(thread->open[CALLS], mark, 1);
+	if (calls->len == LIMIT_SPAN_DEPTH)
+		drop_call(pairing, thread, calls, LIMIT_SPAN_DEPTH - 1);
+	g_array_append_vals(calls, mark, 1);
 	g_hash_table_insert(pairing->callers, g_memdup2(&mark->frame, sizeof(mark->frame)), thread);
 }
 
-/* An end with no begin is no fault: a function shares the returns of those that it jumps to. */
+static void close_call(struct pairing *pairing, struct thread *thread, GArray *calls, size_t index,
+		       const struct mark *end)
+{
+	if (is_wanted(pairing, call_at(calls, index)))
+		pairing->sink(pairing->context, call_at(calls, index), end);
+	remove_call(pairing, thread, calls, index);
+}
+
+static void doubt_call(struct pairing *pairing, const struct mark *end)
+{
+	struct thread *origin = g_hash_table_lookup(pairing->callers, &end->frame);
+	ssize_t index = origin ? find_call(origin->open[CALLS], end->frame, end->name) : -1;
+
+	if (index < 0)
+		return;
+	g_array_append_vals(origin->open[DOUBTED], call_at(origin->open[CALLS], index), 1);
+	g_array_remove_index(origin->open[CALLS], index);
+	if (origin->open[DOUBTED]->len > MOST_DOUBTED)
+		drop_call(pairing, origin, origin->open[DOUBTED], 0);
+}
+
+/*
+ * An end with no begin is no fault: a function shares the returns of those that it jumps to.
+ *
+ * If another thread has the call open, then either a goroutine or fiber has changed threads, and
+ * its next call must not close this one; or the call has forked, and the parent's return is still
+ * to come. So the call can still be closed, but only until a new one begins with its frame.
+ */
 static void end_call(struct pairing *pairing, struct thread *thread, const struct mark *mark)
 {
-	ssize_t index = find_call(thread, mark);
+	GArray *calls = thread->open[CALLS], *doubted = thread->open[DOUBTED];
+	ssize_t index = find_call(calls, mark->frame, mark->name);
 
 	if (index >= 0) {
-		drop_inner_calls(pairing, thread, index);
-		if (is_wanted(pairing, call_at(thread, index)))
-			pairing->sink(pairing->context, call_at(thread, index), mark);
-		remove_call(pairing, thread, index);
+		drop_inner_calls(pairing, thread, calls, index);
+		close_call(pairing, thread, calls, index, mark);
 		return;
 	}
-
-	/* A goroutine or fiber that changed threads: its next call must not close this one. */
-	struct thread *origin = g_hash_table_lookup(pairing->callers, &mark->frame);
-
-	index = origin ? find_call(origin, mark) : -1;
+	index = find_call(doubted, mark->frame, mark->name);
 	if (index >= 0)
-		drop_call(pairing, origin, index);
+		close_call(pairing, thread, doubted, index, mark);
+	else
+		doubt_call(pairing, mark);
 }
 
 bool pairing_feed(struct pairing *pairing, const struct mark *mark, GError **error)
@@ -262,8 +302,9 @@ void pairing_forget(struct pairing *pairing, task_id id)
 	if (!thread)
 		return;
 	pairing->dropped += count_open(pairing, thread);
-	while (thread->open[CALLS]->len)
-		remove_call(pairing, thread, thread->open[CALLS]->len - 1);
+	for (int stack = CALLS; stack <= DOUBTED; stack++)
+		for (GArray *calls = thread->open[stack]; calls->len;)
+			remove_call(pairing, thread, calls, calls->len - 1);
 	g_hash_table_remove(pairing->threads, GUINT_TO_POINTER(id));
 }
 
@@ -277,7 +318,7 @@ const struct mark *pairing_oldest_open(const struct pairing *pairing, uint64_t s
 	     g_hash_table_iter_next(&iter, NULL, &value);) {
 		const struct thread *thread = value;
 
-		for (int stack = 0; stack < STACKS; stack++) {
+		for (int stack = 0; stack < DOUBTED; stack++) {
 			const GArray *open = thread->open[stack];
 
 			/* A start with a later one above it has most likely been given up. */
