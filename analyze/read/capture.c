@@ -78,6 +78,11 @@ static GBytes *map_descriptor(int fd, GError **error)
 		return NULL;
 	}
 
+	if (sizeof(void *) < 8 && status.st_size > INT32_MAX) {
+		fail(error, "a file of 2 GiB or more needs a 64-bit build of cpftrace");
+		return NULL;
+	}
+
 	/* The files of tracefs claim to be regular and empty. */
 	if ((!S_ISREG(status.st_mode) || !status.st_size) && !spool(fd, error))
 		return NULL;

@@ -58,13 +58,15 @@ static void a_thousand_cpus_are_merged(void **state)
 static void data_may_lie_beyond_4_gib(void **state)
 {
 	(void)state;
-	if (sizeof(void *) < 8)
-		return;
 	for (unsigned int version = 6; version <= 7; version++) {
 		g_autoptr(stream) stream = played(
 			(struct synth_shape){ version, .cpus = 2, .hole_bytes = UINT32_C(3) << 30 },
 			(struct synth_load){ 1, 100, 1 });
 
+		if (sizeof(void *) < 8) {
+			assert_refused(stream, "64-bit");
+			continue;
+		}
 		assert_int_equal(stream->facts->events, 2 * 401);
 		assert_int_equal(stream->facts->warnings->len, 0);
 	}
