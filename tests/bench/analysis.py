@@ -4,10 +4,9 @@ from functools import partial
 from pathlib import Path
 
 from measure import MIB, Command, interleave, peak_mib, wall_s
-from rig import MINIMAL_EVENTS, Counts, Rig
+from rig import MINIMAL_EVENTS, RECORDED_CHUNK_MIB, Counts, Rig
 
 OURS, PERF, TRACE_CMD = "cpftrace report", "perf sched timehist -s", "trace-cmd report"
-RECORDED_CHUNK_MIB = 1.0
 SYNTHETIC_CHUNK_MIB = 10 * 4096 / MIB
 ABOUT_TEN = 12
 

@@ -11,11 +11,11 @@ from statistics import median
 
 import tracefs
 from measure import Command, Failure, check, cpu_s, interleave, output, wall_s, watch_memory
-from rig import MINIMAL_EVENTS, SWITCH_AND_WAKING, Rig, event_options, pinned, pipe
+from rig import MINIMAL_EVENTS, RECORDED_CHUNK_MIB, SWITCH_AND_WAKING
+from rig import Rig, event_options, pinned, pipe
 
 BARE, MINIMAL, DEFAULT = "not recorded", "cpftrace record --minimal", "cpftrace record"
 PERF, PERF_SCHED = "perf record, switch and waking", "perf sched record"
-FLAT_MIB = 1
 
 
 @dataclass
@@ -161,7 +161,9 @@ def soak(rig: Rig) -> None:
     }
     medians = list(rig.sheet.figures("the recorder's anonymous memory, MiB", tenths).values())
     rig.sheet.note(f"The trace has {rig.trace.stat().st_size:,} bytes.")
-    rig.sheet.target("MiB grown after the second tenth", medians[-1] - medians[1], "<=", FLAT_MIB)
+    # A quiet CPU's chunk becomes resident only as it fills.
+    allowed = RECORDED_CHUNK_MIB * (os.cpu_count() or 1)
+    rig.sheet.target("MiB grown after the second tenth", medians[-1] - medians[1], "<=", allowed)
 
 
 def guest(rig: Rig) -> None:

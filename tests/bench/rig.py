@@ -9,6 +9,7 @@ from pathlib import Path
 from measure import Command, Failure, output
 from sheet import Sheet
 
+RECORDED_CHUNK_MIB = 1.0
 SWITCH_AND_WAKING = ["sched:sched_switch", "sched:sched_waking"]
 
 # What `record --minimal` takes, less the events that come only a few times in a task's life.

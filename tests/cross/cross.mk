@@ -1,11 +1,10 @@
 # `make test-cross` builds for another of Debian's architectures with clang, and runs the analyzer's
-# tests under qemu-user. CROSS is armhf, arm64 or i386; ONLY=PATTERN works as for `make test`.
+# tests under qemu-user. CROSS is armhf or arm64; ONLY=PATTERN works as for `make test`.
 
 CROSS ?= armhf
 CROSS_TRIPLE_armhf := arm-linux-gnueabihf
 CROSS_TRIPLE_arm64 := aarch64-linux-gnu
-CROSS_TRIPLE_i386 := i386-linux-gnu
-CROSS_TRIPLE = $(or $(CROSS_TRIPLE_$(CROSS)),$(error CROSS must be armhf, arm64 or i386))
+CROSS_TRIPLE = $(or $(CROSS_TRIPLE_$(CROSS)),$(error CROSS must be armhf or arm64))
 CROSS_BUILD := $(BUILD)/cross/$(CROSS)
 CROSS_ROOT := $(abspath $(CROSS_BUILD))/sysroot
 CROSS_CC = clang --target=$(CROSS_TRIPLE) --sysroot=$(CROSS_ROOT)

@@ -19,7 +19,7 @@ guest_boot = $(if $(3),STEADY=$(1) tests/guest/boot $(2) $(3) || status=1;)
 guest_need = $(if $(strip $(call guest_chosen,$(1))),,$(error ONLY=$(ONLY) matches none of $(1)))
 
 guest-deps:
-	@.ci/deps qemu-system-x86 busybox cpio e2fsprogs
+	@.ci/deps qemu-system-x86 cpio e2fsprogs $(if $(shell command -v busybox),,busybox)
 
 $(BUILD)/guest/6.1:
 	@mkdir -p $(@D)
