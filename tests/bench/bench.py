@@ -37,7 +37,7 @@ def parse() -> argparse.Namespace:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
-    parser.add_argument("--repeat", type=int, default=5, help="runs of each command")
+    parser.add_argument("--repeat", type=int, default=3, help="runs of each command")
     parser.add_argument("--scale", type=float, default=1.0, help="a factor on workload sizes")
     parser.add_argument("sections", nargs="*", default=list(USUAL), metavar="SECTION")
     options = parser.parse_args()
