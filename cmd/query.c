@@ -5,31 +5,31 @@
 /* Values are taken as file names, which GOption leaves as the bytes that were typed. */
 static const struct {
 	enum query_options set;
-	const char *name;
 	char letter;
+	const char *name;
 	size_t offset;
 	const char *value, *help;
 } table[] = {
-	{ QUERY_INPUT, "input", 'i', offsetof(struct query, input), "FILE",
+	{ QUERY_INPUT, 'i', "input", offsetof(struct query, input), "FILE",
 	  "The capture to read (default trace.dat; - is standard input)" },
-	{ QUERY_NAMING, "from", 0, offsetof(struct query, from), "NAME",
+	{ QUERY_NAMING, 0, "from", offsetof(struct query, from), "NAME",
 	  "Intervals start at this checkpoint" },
-	{ QUERY_NAMING, "to", 0, offsetof(struct query, to), "NAME",
+	{ QUERY_NAMING, 0, "to", offsetof(struct query, to), "NAME",
 	  "Intervals end at this checkpoint" },
-	{ QUERY_NAMING, "span", 0, offsetof(struct query, span), "NAME",
+	{ QUERY_NAMING, 0, "span", offsetof(struct query, span), "NAME",
 	  "Intervals are the spans of this name" },
-	{ QUERY_NAMING, "slower-than", 0, offsetof(struct query, slower_than), "DURATION",
+	{ QUERY_NAMING, 0, "slower-than", offsetof(struct query, slower_than), "DURATION",
 	  "An interval is slow above this, as in 5ms" },
-	{ QUERY_NARROWING, "time", 0, offsetof(struct query, time), "START,END",
+	{ QUERY_NARROWING, 0, "time", offsetof(struct query, time), "START,END",
 	  "Only this time, in the trace's seconds; either side is optional" },
-	{ QUERY_NARROWING, "tid", 0, offsetof(struct query, tid), "N", "Only this thread" },
-	{ QUERY_NARROWING, "interval", 0, offsetof(struct query, interval), "N|worst",
+	{ QUERY_NARROWING, 0, "tid", offsetof(struct query, tid), "N", "Only this thread" },
+	{ QUERY_NARROWING, 0, "interval", offsetof(struct query, interval), "N|worst",
 	  "Only this interval of the first group" },
-	{ QUERY_NARROWING, "group-by", 0, offsetof(struct query, group_by), "UNIT",
+	{ QUERY_NARROWING, 0, "group-by", offsetof(struct query, group_by), "UNIT",
 	  "Sum other tasks by thread (the default), process or cgroup" },
-	{ QUERY_DECODING, "instance", 0, offsetof(struct query, instance), "NAME",
+	{ QUERY_DECODING, 0, "instance", offsetof(struct query, instance), "NAME",
 	  "Read only this tracefs instance of the file" },
-	{ QUERY_DECODING, "tsc-mhz", 0, offsetof(struct query, tsc_mhz), "MHZ",
+	{ QUERY_DECODING, 0, "tsc-mhz", offsetof(struct query, tsc_mhz), "MHZ",
 	  "The frequency of a raw TSC clock" },
 };
 

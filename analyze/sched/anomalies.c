@@ -85,6 +85,9 @@ void anomalies_report(const struct builder *builder)
 		uint64_t count;
 		const char *noun, *rest;
 	} simple[] = {
+		{ "filtered", builder->counts.silences, "long silence",
+		  "on a CPU may hide other tasks, since so many switches are missing that the "
+		  "capture looks filtered by pid; that time is unknown. Record with no filter" },
 		{ "clock_skew", builder->counts.skews, "task",
 		  "started on one CPU before leaving another, by up to 1 ms, and the earlier time "
 		  "was "

@@ -8,6 +8,7 @@
 
 #define LOOKAHEAD_NS (20 * NS_PER_MS)
 #define LOOKAHEAD_EVENTS 131072
+#define SWITCHING_NS NS_PER_MS
 #define SKEW_NS NS_PER_MS
 #define SKEW_EVENTS 256
 #define EVENT_TAKEN EVENT_KINDS
@@ -44,7 +45,7 @@ static void on_activity(struct builder *builder, const struct event *event)
 			  event->kind == EVENT_WORK_START ? event->work.function : NO_NAME);
 }
 
-static void (*const handlers[EVENT_KINDS])(struct builder *, const struct event *) = {
+static void (*const handlers[EVENT_TAKEN + 1])(struct builder *, const struct event *) = {
 	[EVENT_LOST] = on_lost,		  [EVENT_SWITCH] = on_switch,
 	[EVENT_WAKING] = on_wake,	  [EVENT_WAKEUP] = on_wake,
 	[EVENT_WAKEUP_NEW] = on_wake,	  [EVENT_MIGRATE] = on_migrate,
@@ -65,9 +66,20 @@ static void tell_listeners(const struct builder *builder, const struct event *ev
 	}
 }
 
-static inline bool names_holder(const struct event *event)
+/* sched_switch comes before the switch itself: a stack or a TLB flush after it has the old tid. */
+static inline bool trails_switch(const struct builder *builder, const struct event *event)
 {
-	return event->kind != EVENT_LOST && event_holder(event) >= 0;
+	const struct live_cpu *live = &builder->cpus[event->cpu];
+
+	return event->kind == EVENT_OTHER && event->tid == live->left_tid && live->holder &&
+	       live->vouched_ns == builder->model->cpus[event->cpu].holders.last_ns &&
+	       event->time_ns - live->vouched_ns < SWITCHING_NS;
+}
+
+static inline bool names_holder(const struct builder *builder, const struct event *event)
+{
+	return event->kind != EVENT_LOST && event_holder(event) >= 0 &&
+	       !trails_switch(builder, event);
 }
 
 static inline void apply(struct builder *builder, const struct event *event)
@@ -75,9 +87,11 @@ static inline void apply(struct builder *builder, const struct event *event)
 	struct live_cpu *live = &builder->cpus[event->cpu];
 	const struct live_task *holder = NULL;
 
-	if (G_LIKELY(names_holder(event))) {
+	if (G_LIKELY(names_holder(builder, event))) {
 		if (G_UNLIKELY(event_holder(event) != live->tid))
 			holder_found(builder, event);
+		if (G_UNLIKELY(event->time_ns - live->vouched_ns > SILENCE_NS))
+			silence_note(builder, event->cpu, event->time_ns);
 		live->vouched_ns = event->time_ns;
 		holder = live->holder;
 	}
@@ -90,8 +104,8 @@ static inline void apply(struct builder *builder, const struct event *event)
 
 static inline bool has_wrong_holder(const struct builder *builder, const struct event *event)
 {
-	return event_holder(event) != builder->cpus[event->cpu].tid && names_holder(event) &&
-	       builder->cpus[event->cpu].holder;
+	return event_holder(event) != builder->cpus[event->cpu].tid &&
+	       names_holder(builder, event) && builder->cpus[event->cpu].holder;
 }
 
 /* For a switch to a task that is still running on another CPU, that CPU. */
@@ -285,6 +299,7 @@ struct model *builder_finish(struct builder *builder, GError **error)
 		cpus_extend(builder, g_array_index(traced, uint32_t, i));
 		model->cpus[g_array_index(traced, uint32_t, i)].present = true;
 	}
+	silences_judge(builder);
 	for (uint32_t cpu = 0; cpu < model->cpu_count; cpu++)
 		finish_cpu(builder, cpu);
 	ranges_unite(model->blind);
@@ -320,6 +335,7 @@ struct builder *builder_new(struct facts *facts)
 	builder->listeners = g_array_new(FALSE, FALSE, sizeof(struct listener));
 	builder->held = g_array_new(FALSE, FALSE, sizeof(struct event));
 	builder->breaks = g_array_new(FALSE, FALSE, sizeof(struct chain_break));
+	builder->silences = silences_new();
 	task_add(builder, UNKNOWN_TID); /* NO_TASK */
 	task_add(builder, 0);		/* IDLE_TASK */
 	return builder;
@@ -338,6 +354,7 @@ void builder_free(struct builder *builder)
 	g_array_unref(builder->held);
 	g_queue_clear_full(&builder->held_execs, g_free);
 	g_array_unref(builder->breaks);
+	g_array_unref(builder->silences);
 	g_free(builder);
 }
 

@@ -20,7 +20,8 @@ void cpus_extend(struct builder *builder, uint32_t cpu)
 		model->cpus[model->cpu_count] = (struct cpu){ .gaps = ranges_new(),
 							      .blind = ranges_new(),
 							      .losses = ranges_new() };
-		builder->cpus[model->cpu_count] = (struct live_cpu){ .tid = NO_TID };
+		builder->cpus[model->cpu_count] =
+			(struct live_cpu){ .tid = NO_TID, .left_tid = NO_TID };
 	}
 }
 
@@ -92,6 +93,7 @@ static void break_chain(struct builder *builder, uint32_t cpu, uint64_t time_ns)
 	struct chain_break place = { time_ns, cpu, was_unplugged(builder, cpu) };
 
 	g_array_append_val(builder->breaks, place);
+	live->holder->elusive = true;
 	lose_holder(builder, cpu, live->vouched_ns);
 }
 
@@ -117,6 +119,7 @@ void holder_found(struct builder *builder, const struct event *event)
 		task->prio = event->sw.prev_prio;
 		task_name(task, event->sw.prev_comm, event->time_ns);
 	}
+	task->elusive |= live->holder != NULL;
 	if (live->holder)
 		break_chain(builder, event->cpu, event->time_ns);
 	if (state_now(task).state == STATE_RUNNING)
@@ -221,6 +224,7 @@ void on_switch(struct builder *builder, const struct event *event)
 	struct live_task *prev = live->holder;
 
 	switch_out(builder, event, prev);
+	live->left_tid = event->sw.prev_tid;
 
 	struct live_task *next = task_get(builder, event->sw.next_tid);
 	union state_value now = state_now(next);

@@ -7,6 +7,7 @@
 #define NO_TID (-2)
 #define TID_TABLE_SIZE (1 << 22) /* the kernel's PID_MAX_LIMIT */
 #define IRQ_NESTING 8
+#define SILENCE_NS (10 * NS_PER_MS) /* longer than any tick */
 
 /* The model's tasks point at the first member of these. */
 struct live_task {
@@ -15,7 +16,8 @@ struct live_task {
 	name_id comm;
 	int32_t record_tid; /* what records call it now */
 	int16_t prio;
-	bool placed; /* was seen on a CPU or being born, so its past is not open */
+	bool placed;  /* was seen on a CPU or being born, so its past is not open */
+	bool elusive; /* came to a CPU, or left one, with no switch in the trace */
 	bool is_thread, is_process, has_execed;
 	bool waking;	     /* has had sched_waking and not yet sched_wakeup */
 	uint16_t waking_cpu; /* where that was recorded */
@@ -26,6 +28,7 @@ struct live_cpu {
 	struct live_task *holder; /* NULL if not known */
 	int32_t tid;		  /* the holder's, or NO_TID */
 	uint64_t vouched_ns;	  /* the holder's latest record */
+	int32_t left_tid;	  /* who was switched out last */
 	bool started;		  /* has had a record or a loss */
 
 	struct {
@@ -61,10 +64,10 @@ struct builder {
 	size_t held_from;
 	GQueue held_execs; /* copies of those that are execs from a secondary thread */
 
-	GArray *breaks;
+	GArray *breaks, *silences;
 	struct {
 		uint64_t losses, reused_tids, thread_execs, unwoken, unseen_migrations;
-		uint64_t skews, unsure_wakers, unknown_states;
+		uint64_t skews, unsure_wakers, unknown_states, silences;
 	} counts;
 };
 
@@ -139,6 +142,12 @@ void irq_abandon(struct builder *builder, uint32_t cpu);
 
 /* The value for a task's wakers, from the context of a wake-up's record. */
 uint32_t irq_waker(struct builder *builder, const struct event *event);
+
+/* filtered.c: long silences in a capture of chosen pids. */
+
+GArray *silences_new(void);
+void silence_note(struct builder *builder, uint32_t cpu, uint64_t end_ns);
+void silences_judge(struct builder *builder);
 
 /* anomalies.c: the warnings. */
 

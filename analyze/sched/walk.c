@@ -42,7 +42,7 @@ static inline struct range next_doubt(const struct model *model, union state_val
 	if (G_LIKELY(!value.unwoken && is_calm(cpu, whole)))
 		return never;
 	if (value.state == STATE_RUNNING)
-		return next_range(cpu->blind, from_ns);
+		return next_range(cpu->gaps, from_ns);
 
 	/* During a loss it may have run and changed state: only its next event settles that. */
 	uint64_t unsettled_ns = next_range(cpu->blind, whole.start_ns).start_ns;

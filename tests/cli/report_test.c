@@ -189,6 +189,21 @@ static void diff_names_what_changed(G_GNUC_UNUSED void **state)
 	assert_contains(same->out, "moved by less than 5%");
 }
 
+static void a_remedy_can_be_pasted(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(outcome) refused =
+		shell("f='%s/a b.gz'; gzip <" DATA "preempted.trace.txt >\"$f\"; " CPFTRACE
+		      " report \"$f\"",
+		      scratch_folder());
+
+	assert_contains(refused->err, "Unpack it: ");
+
+	g_autoptr(outcome) pasted = shell("PATH=" BUILD_DIR ":$PATH; %s",
+					  strstr(refused->err, "it: ") + strlen("it: "));
+
+	assert_contains(pasted->out, "of 20 intervals");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -201,6 +216,7 @@ int main(void)
 		cmocka_unit_test(csv_has_a_row_for_each_interval),
 		cmocka_unit_test(the_timeline_has_slices_and_checkpoints_in_order),
 		cmocka_unit_test(diff_names_what_changed),
+		cmocka_unit_test(a_remedy_can_be_pasted),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

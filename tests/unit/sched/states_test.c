@@ -121,6 +121,12 @@ static const struct scenario {
 	  { START(90, 0, APP), START(150, 1, APP), PREEMPT(152, 0, APP, HOG), END },
 	  .running = 100,
 	  .warning = "clock_skew" },
+	{ "a record that trails its task's switch-out breaks nothing",
+	  { START(90, 0, APP), PREEMPT(120, 0, APP, HOG), SEEN(121, 0, APP), SEEN(122, 0, APP),
+	    SLEEP(150, 0, HOG, APP), END },
+	  .running = 70,
+	  .runnable = 30,
+	  .behind_hog = 30 },
 	{ "a reused tid is another task",
 	  { START(90, 0, APP), DIE(120, 0, APP, HOG), FORK(130, 0, HOG, APP),
 	    PREEMPT(140, 0, HOG, APP), END },
@@ -164,9 +170,41 @@ static void check_scenario(void **state)
 		assert_int_equal(warnings_count(stage->facts->warnings, "chain_breaks"), 0);
 }
 
+/* Only APP's switches are there. HOG is seen twice on CPU 1, a second apart, and then OTHER. */
+static void a_filtered_capture_credits_no_long_silence_to_others(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(GArray) cues = g_array_new(FALSE, FALSE, sizeof(struct cue));
+	uint64_t at = NS_PER_S;
+
+	g_array_append_vals(cues,
+			    (struct cue[]){ SEEN(at, 1, HOG), START(at, 0, APP),
+					    SEEN(2 * at, 1, HOG), SEEN(2 * at + 70, 1, HOG),
+					    SEEN(2 * at + 90, 1, OTHER) },
+			    5);
+	for (at = 3 * NS_PER_S; cues->len < 80; at += 10)
+		g_array_append_vals(
+			cues,
+			(struct cue[]){ SLEEP(at, 0, APP, 0), PREEMPT(at + 5, 0, OTHER + 1, APP) },
+			2);
+
+	g_autoptr(stage) stage = play((void *)cues->data, cues->len);
+	struct range range = { NS_PER_S, 3 * NS_PER_S };
+	g_autoptr(GArray) uses = cpu_uses(stage->model, &range, 1);
+
+	assert_int_equal(budget_of(stage->model, stage_task(stage, APP), range).ns[STATE_RUNNING],
+			 2 * NS_PER_S);
+	assert_int_equal(budget_of(stage->model, stage_task(stage, HOG), range).ns[STATE_RUNNING],
+			 70);
+	assert_int_equal(g_array_index(uses, struct cpu_use, 1).unknown_ns, 2 * NS_PER_S - 70);
+	assert_int_equal(warnings_count(stage->facts->warnings, "filtered"), 2);
+}
+
 int main(void)
 {
-	struct CMUnitTest tests[G_N_ELEMENTS(scenarios)];
+	struct CMUnitTest tests[G_N_ELEMENTS(scenarios) + 1] = {
+		[G_N_ELEMENTS(scenarios)] =
+			cmocka_unit_test(a_filtered_capture_credits_no_long_silence_to_others)
+	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(scenarios); i++)
 		tests[i] = (struct CMUnitTest){ scenarios[i].story, check_scenario,
