@@ -114,11 +114,11 @@ static void a_refusal_gives_the_remedy(void **state)
 {
 	static const char *const cases[][2] = {
 		{ "", "empty" },
-		{ "PERFILE2h", "perf script --ns --show-lost-events -i /" },
-		{ "\x1f\x8b\x08", "gzip -dc /" },
-		{ "\x28\xb5\x2f\xfd", "zstd -dc /" },
+		{ "PERFILE2h", "perf script --ns --show-lost-events -i FILE | cpftrace report -" },
+		{ "\x1f\x8b\x08", "gzip -dc FILE | cpftrace report -" },
+		{ "\x28\xb5\x2f\xfd", "zstd -dc FILE" },
 		{ "\xff\xfe#", "iconv -f UTF-16" },
-		{ "done\nTRACE:\n\x78\x9c", "tail -c +13 /" },
+		{ "done\nTRACE:\n\x78\x9c", "tail -c +13 FILE | pigz -dz" },
 		{ "perf 151 12.053828: sched:sched_switch: prev_comm=a\n", "-F comm,tid,cpu,time" },
 		{ "sh-104 2d..2. 337480us#: sched_switch: prev_comm=a\n", "nolatency-format" },
 		{ "# tracer: nop\n#\n", "no events" },
