@@ -34,3 +34,10 @@ const struct attachment *attachments_find(const GPtrArray *attachments, const ch
 	}
 	return NULL;
 }
+
+GVariant *variant_little_endian(GVariant *value)
+{
+	g_autoptr(GVariant) taken = g_variant_ref_sink(value);
+
+	return G_BYTE_ORDER == G_LITTLE_ENDIAN ? g_variant_ref(taken) : g_variant_byteswap(taken);
+}

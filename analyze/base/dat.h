@@ -59,3 +59,9 @@ void attachments_add(GPtrArray *attachments, const char *name, uint32_t version,
 
 /* NULL if there is none. */
 const struct attachment *attachments_find(const GPtrArray *attachments, const char *name);
+
+/*
+ * Attachments hold little-endian GVariants. Takes the value, and gives it in the other of the
+ * host's and the stored byte order.
+ */
+GVariant *variant_little_endian(GVariant *value);

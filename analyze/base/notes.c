@@ -43,14 +43,6 @@ void notes_free(struct notes *notes)
 	g_free(notes);
 }
 
-/* Takes the value, and gives it in the other of the host's and the stored byte order. */
-static GVariant *swap_little_endian(GVariant *value)
-{
-	g_autoptr(GVariant) taken = g_variant_ref_sink(value);
-
-	return G_BYTE_ORDER == G_LITTLE_ENDIAN ? g_variant_ref(taken) : g_variant_byteswap(taken);
-}
-
 static void put_quota(GVariantDict *dict, const char *key, const struct quota_note *quota)
 {
 	if (quota->known)
@@ -106,7 +98,7 @@ void notes_attach(const struct notes *notes, GPtrArray *attachments)
 	g_variant_dict_insert_value(&dict, "tasks", tasks_value(notes->tasks));
 	g_variant_dict_insert_value(&dict, "probes", probes_value(notes->probe_names));
 
-	g_autoptr(GVariant) value = swap_little_endian(g_variant_dict_end(&dict));
+	g_autoptr(GVariant) value = variant_little_endian(g_variant_dict_end(&dict));
 	g_autoptr(GBytes) data = g_variant_get_data_as_bytes(value);
 
 	attachments_add(attachments, NOTES_ATTACHMENT, NOTES_VERSION, data);
@@ -159,7 +151,7 @@ struct notes *notes_read(const GPtrArray *attachments, GError **error)
 		return NULL;
 	}
 
-	g_autoptr(GVariant) dict = swap_little_endian(stored);
+	g_autoptr(GVariant) dict = variant_little_endian(stored);
 	struct notes *notes = notes_new();
 
 	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)

@@ -46,14 +46,6 @@ void observation_free(struct observation *observation)
 	g_free(observation);
 }
 
-/* Takes the value, and gives it in the other of the host's and the stored byte order. */
-static GVariant *variant_little_endian(GVariant *value)
-{
-	g_autoptr(GVariant) taken = g_variant_ref_sink(value);
-
-	return G_BYTE_ORDER == G_LITTLE_ENDIAN ? g_variant_ref(taken) : g_variant_byteswap(taken);
-}
-
 void observation_attach(const struct observation *observation, GPtrArray *attachments)
 {
 	GVariant *members[SCALARS + G_N_ELEMENTS(arrays)] = {

@@ -49,14 +49,6 @@ void store_free(struct store *store)
 	g_free(store);
 }
 
-/* Takes the value, and gives it in the other of the host's and the stored byte order. */
-static GVariant *swap_little_endian(GVariant *value)
-{
-	g_autoptr(GVariant) taken = g_variant_ref_sink(value);
-
-	return G_BYTE_ORDER == G_LITTLE_ENDIAN ? g_variant_ref(taken) : g_variant_byteswap(taken);
-}
-
 void store_attach(const struct store *store, GPtrArray *attachments)
 {
 	GVariantDict dict;
@@ -73,7 +65,7 @@ void store_attach(const struct store *store, GPtrArray *attachments)
 			g_variant_new_fixed_array(row, rows->data, rows->len, tables[i].row_bytes));
 	}
 
-	g_autoptr(GVariant) value = swap_little_endian(g_variant_dict_end(&dict));
+	g_autoptr(GVariant) value = variant_little_endian(g_variant_dict_end(&dict));
 	g_autoptr(GBytes) data = g_variant_get_data_as_bytes(value);
 
 	attachments_add(attachments, STORE_ATTACHMENT, STORE_VERSION, data);
@@ -182,8 +174,8 @@ static bool period_valid(const struct store *store)
 
 static bool decode(struct store *store, GBytes *data)
 {
-	g_autoptr(GVariant) dict =
-		swap_little_endian(g_variant_new_from_bytes(G_VARIANT_TYPE_VARDICT, data, FALSE));
+	g_autoptr(GVariant) dict = variant_little_endian(
+		g_variant_new_from_bytes(G_VARIANT_TYPE_VARDICT, data, FALSE));
 	gboolean global_ids;
 
 	if (!g_variant_lookup(dict, "period-ns", "t", &store->period_ns) ||
