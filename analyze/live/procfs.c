@@ -7,10 +7,13 @@
 
 #define STAMP_TRIES 4
 #define STATUS_BYTES 16384
+#define PF_KTHREAD 0x00200000
 
 /* Fields of stat, numbered as in proc(5). */
 enum {
 	STAT_STATE = 3,
+	STAT_PARENT = 4,
+	STAT_FLAGS = 9,
 	STAT_UTIME = 14,
 	STAT_STIME = 15,
 	STAT_THREADS = 20,
@@ -61,6 +64,8 @@ bool proc_parse_stat(const char *text, struct task_stat *stat)
 			return false;
 		fields[field] = strtoull(++at, NULL, 10);
 	}
+	stat->parent = fields[STAT_PARENT];
+	stat->kernel_thread = fields[STAT_FLAGS] & PF_KTHREAD;
 	stat->user_ticks = fields[STAT_UTIME];
 	stat->system_ticks = fields[STAT_STIME];
 	stat->threads = fields[STAT_THREADS];
@@ -75,6 +80,16 @@ bool proc_read_stat(int32_t pid, int32_t tid, struct task_stat *stat)
 	char text[PROC_TEXT_BYTES];
 
 	return proc_read(AT_FDCWD, path, text, sizeof(text)) && proc_parse_stat(text, stat);
+}
+
+int32_t proc_next_id(GDir *folder)
+{
+	const char *name;
+
+	while (folder && (name = g_dir_read_name(folder)))
+		if (g_ascii_isdigit(*name))
+			return strtol(name, NULL, 10);
+	return 0;
 }
 
 bool proc_read_schedstat(int folder, const char *path, struct schedstat *schedstat)

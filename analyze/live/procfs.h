@@ -12,6 +12,8 @@ bool proc_read(int folder, const char *path, char *text, size_t size);
 /* Times are in the ticks of sysconf(_SC_CLK_TCK). */
 struct task_stat {
 	char comm[COMM_SIZE];
+	int32_t parent;
+	bool kernel_thread;
 	uint64_t user_ticks, system_ticks, threads, born_ticks, last_cpu;
 };
 
@@ -19,6 +21,9 @@ struct task_stat {
 bool proc_parse_stat(const char *text, struct task_stat *stat);
 
 bool proc_read_stat(int32_t pid, int32_t tid, struct task_stat *stat);
+
+/* The next pid of /proc or tid of /proc/PID/task; 0 at the end, and for a NULL folder. */
+int32_t proc_next_id(GDir *folder);
 
 struct schedstat {
 	uint64_t cpu_ns, wait_ns, slices;

@@ -1,6 +1,7 @@
 /* An inherited event must be bound to a CPU, so there is one for each thread, CPU and stream. */
 #include "live/sampler.h"
 
+#include "live/procfs.h"
 #include "live/sampler_record.h"
 
 #include <errno.h>
@@ -40,14 +41,6 @@ struct sampler {
 	size_t count;
 };
 
-static uint64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
-}
-
 static size_t ring_bytes(enum sampler_stream stream)
 {
 	size_t share = STACK_RINGS_BYTES / sysconf(_SC_NPROCESSORS_ONLN);
@@ -74,7 +67,7 @@ static struct sampler *sampler_new(const struct sampler_options *options)
 				.attr = sampler_attr(options, stream),
 				.stream = stream,
 				.cpu = cpu,
-				.last_ns = now_ns(),
+				.last_ns = clock_ns(CLOCK_MONOTONIC),
 				.speakers = options->attach && stream != STREAM_TASKS
 						    ? g_hash_table_new(NULL, NULL)
 						    : NULL,
@@ -238,7 +231,7 @@ static struct source *oldest_source(struct sampler *sampler, uint64_t before_ns)
  */
 void sampler_drain(struct sampler *sampler, sampled_handler *handler, void *context)
 {
-	uint64_t horizon_ns = now_ns();
+	uint64_t horizon_ns = clock_ns(CLOCK_MONOTONIC);
 
 	for (size_t i = 0; i < sampler->count; i++)
 		peek(&sampler->sources[i]);
@@ -261,7 +254,7 @@ void sampler_finish(struct sampler *sampler, sampled_handler *handler, void *con
 
 		if (lost > source->lost) {
 			source->next = (struct sampled){ .kind = SAMPLED_LOSS,
-							 .time_ns = now_ns(),
+							 .time_ns = clock_ns(CLOCK_MONOTONIC),
 							 .loss.count = lost - source->lost };
 			hand_out(source, handler, context);
 		}

@@ -2,17 +2,10 @@
 
 #include "cmd/record/procfs.h"
 #include "cmd/record/workload.h"
+#include "live/procfs.h"
 
 #include <errno.h>
 #include <string.h>
-
-#define PF_KTHREAD 0x00200000
-
-/* Of the fields of /proc/PID/stat that follow the name. */
-enum {
-	STAT_PARENT = 1,
-	STAT_FLAGS = 6
-};
 
 /* Bounds the work of one look under a storm of forks, whose tasks are mostly gone already. */
 #define NEWEST_TASKS 128
@@ -53,18 +46,11 @@ static char *read_cgroup(pid_t pid)
 	return *text ? g_ref_string_new_intern("/") : NULL;
 }
 
-/* A name may hold anything, parentheses too, so it ends at the last one. */
 static void read_thread(struct census *census, pid_t tgid, pid_t tid, char *cgroup)
 {
-	g_autofree char *text = procfs_read("/proc/%d/task/%d/stat", tgid, tid);
-	const char *open = strchr(text, '('), *close = strrchr(text, ')');
+	struct task_stat stat;
 
-	if (!open || !close || !close[1])
-		return;
-
-	g_auto(GStrv) fields = g_strsplit(close + 2, " ", STAT_FLAGS + 2);
-
-	if (g_strv_length(fields) <= STAT_FLAGS)
+	if (!proc_read_stat(tgid, tid, &stat))
 		return;
 
 	struct entry *entry = g_new(struct entry, 1);
@@ -72,24 +58,13 @@ static void read_thread(struct census *census, pid_t tgid, pid_t tid, char *cgro
 	*entry = (struct entry){
 		.tid = tid,
 		.tgid = tgid,
-		.parent = g_ascii_strtoll(fields[STAT_PARENT], NULL, 10),
-		.kernel_thread = g_ascii_strtoull(fields[STAT_FLAGS], NULL, 10) & PF_KTHREAD,
-		.name = g_strndup(open + 1, close - open - 1),
+		.parent = stat.parent,
+		.kernel_thread = stat.kernel_thread,
+		.name = g_strdup(stat.comm),
 		.cgroup = cgroup ? g_ref_string_acquire(cgroup) : NULL,
 		.seen_ns = monotonic_ns(),
 	};
 	g_hash_table_replace(census->entries, &entry->tid, entry);
-}
-
-/* The next name in the folder that is a number, or 0. */
-static pid_t next_pid(GDir *folder)
-{
-	const char *name;
-
-	while (folder && (name = g_dir_read_name(folder)))
-		if (g_ascii_isdigit(*name))
-			return g_ascii_strtoll(name, NULL, 10);
-	return 0;
 }
 
 static void read_process(struct census *census, pid_t pid)
@@ -98,7 +73,7 @@ static void read_process(struct census *census, pid_t pid)
 	g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
 	g_autoptr(GRefString) cgroup = read_cgroup(pid);
 
-	for (pid_t tid; (tid = next_pid(threads));)
+	for (pid_t tid; (tid = proc_next_id(threads));)
 		read_thread(census, pid, tid, cgroup);
 }
 
@@ -126,7 +101,7 @@ void census_update(struct census *census)
 	g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
 
 	census->last_pid = read_last_pid();
-	for (pid_t pid; (pid = next_pid(processes));)
+	for (pid_t pid; (pid = proc_next_id(processes));)
 		read_process(census, pid);
 }
 

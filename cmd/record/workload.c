@@ -3,6 +3,7 @@
 #include "base/marker.h"
 #include "base/range.h"
 #include "cmd/verb.h"
+#include "live/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -37,10 +38,7 @@ int workload_error_status(const GError *error)
 
 uint64_t monotonic_ns(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
+	return clock_ns(CLOCK_MONOTONIC);
 }
 
 static bool cannot_run(const char *command, int cause, const char *hint, GError **error)
