@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -116,25 +115,37 @@ static bool open_new_threads(struct sampler *sampler, pid_t pid, GHashTable *ope
 	g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
 	g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
 
-	for (const char *name; folder && (name = g_dir_read_name(folder));) {
-		pid_t tid = strtol(name, NULL, 10);
-
+	for (pid_t tid; (tid = proc_next_id(folder));)
 		if (g_hash_table_add(opened, GINT_TO_POINTER(tid)) &&
 		    !open_thread(sampler, tid, error))
 			return false;
-	}
 	return true;
 }
 
-/* A thread that starts after its parent was opened inherits, so few rounds catch them all. */
-static bool open_process(struct sampler *sampler, pid_t pid, GError **error)
+/* This process may itself descend from the target, as from a shell, and is left out. */
+static bool open_new_children(struct sampler *sampler, GHashTable *opened, GError **error)
+{
+	g_autoptr(GDir) folder = g_dir_open("/proc", 0, NULL);
+	struct task_stat stat;
+
+	for (pid_t pid; (pid = proc_next_id(folder));)
+		if (pid != getpid() && proc_read_stat(pid, pid, &stat) &&
+		    g_hash_table_contains(opened, GINT_TO_POINTER(stat.parent)) &&
+		    !open_new_threads(sampler, pid, opened, error))
+			return false;
+	return true;
+}
+
+/* A task that starts after its parent was opened inherits, so few rounds catch them all. */
+static bool open_tree(struct sampler *sampler, pid_t pid, GError **error)
 {
 	g_autoptr(GHashTable) opened = g_hash_table_new(NULL, NULL);
 
 	for (int round = 0; round < ATTACH_ROUNDS; round++) {
 		size_t before = g_hash_table_size(opened);
 
-		if (!open_new_threads(sampler, pid, opened, error))
+		if (!open_new_threads(sampler, pid, opened, error) ||
+		    !open_new_children(sampler, opened, error))
 			return false;
 		if (g_hash_table_size(opened) == before)
 			break;
@@ -146,7 +157,7 @@ struct sampler *sampler_open(const struct sampler_options *options, GError **err
 {
 	g_autoptr(sampler) sampler = sampler_new(options);
 
-	if (!(options->attach ? open_process : open_thread)(sampler, options->pid, error))
+	if (!(options->attach ? open_tree : open_thread)(sampler, options->pid, error))
 		return NULL;
 	for (size_t i = 0; i < sampler->count; i++)
 		if (sampler->sources[i].ring)

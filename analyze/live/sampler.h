@@ -10,7 +10,7 @@
 
 struct sampler_options {
 	pid_t pid;
-	bool attach; /* it runs already, maybe with threads; otherwise start at its exec */
+	bool attach; /* it runs already, maybe with threads and children; else start at its exec */
 	uint64_t period_ns;	/* of each thread's CPU time; 0 for no CPU samples */
 	bool sleeps;		/* also take a sample whenever a thread leaves its CPU */
 	uint32_t stack_bytes;	/* copied from the user stack; a multiple of 8 */

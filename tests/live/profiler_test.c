@@ -192,9 +192,9 @@ static void a_deep_stack_is_cut_and_its_memory_is_not_kept(void **state G_GNUC_U
 	assert_null(memmem(data, bytes, "SESAME", 6));
 }
 
-static void attaching_finds_the_threads_that_are_there(void **state G_GNUC_UNUSED)
+static void check_attaching(const char *command)
 {
-	struct child child = start("exec " ACTS " serve");
+	struct child child = start(command);
 	struct sampler_options options = options_for(child.pid);
 
 	options.attach = true;
@@ -207,6 +207,16 @@ static void attaching_finds_the_threads_that_are_there(void **state G_GNUC_UNUSE
 	assert_int_equal(kind_of(store, "/acts"), MODULE_PROGRAM);
 }
 
+static void attaching_finds_the_threads_that_are_there(void **state G_GNUC_UNUSED)
+{
+	check_attaching("exec " ACTS " serve");
+}
+
+static void attaching_finds_the_children_that_are_there(void **state G_GNUC_UNUSED)
+{
+	check_attaching("exec " ACTS " prefork");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -217,6 +227,7 @@ int main(void)
 		cmocka_unit_test(a_rebuilt_library_is_never_misnamed),
 		cmocka_unit_test(a_deep_stack_is_cut_and_its_memory_is_not_kept),
 		cmocka_unit_test(attaching_finds_the_threads_that_are_there),
+		cmocka_unit_test(attaching_finds_the_children_that_are_there),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -137,6 +137,18 @@ static void serve()
 	in_child();
 }
 
+/* As a server that forks its workers: a grandchild does the serving. */
+static void prefork()
+{
+	for (int generation = 0; generation < 2; generation++) {
+		if (fork() != 0) {
+			wait(nullptr);
+			return;
+		}
+	}
+	serve();
+}
+
 int main(int argc, char **argv)
 {
 	std::string act = argc > 1 ? argv[1] : "";
@@ -149,6 +161,8 @@ int main(int argc, char **argv)
 		plug_in(argv + 2);
 	else if (act == "serve")
 		serve();
+	else if (act == "prefork")
+		prefork();
 	else if (act == "big-frame")
 		big_frame();
 	else if (act == "nap")
