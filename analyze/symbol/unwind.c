@@ -248,8 +248,18 @@ static enum step step_by(struct walk *walk, Dwarf_Frame *frame)
 
 static enum step step(struct walk *walk, struct code_address code)
 {
-	Dwarf_Frame *frame = code.address ? image_frame(code.file->image, code.address) : NULL;
-	enum step result = frame ? step_by(walk, frame) : STEP_FAILED;
+	if (!code.address)
+		return STEP_FAILED;
+
+	Dwarf_Frame *frame = image_frame(code.file->image, code.address);
+
+	/* The loader's entry code has no rule to say that nothing called it. */
+	if (!frame)
+		return !walk->interrupted && image_starts_at(code.file->image, code.address)
+			       ? STEP_OUTERMOST
+			       : STEP_FAILED;
+
+	enum step result = step_by(walk, frame);
 
 	free(frame);
 	return result;

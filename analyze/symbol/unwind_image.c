@@ -10,12 +10,14 @@
 #include <unistd.h>
 
 #define DEBUG_FOLDER "/usr/lib/debug/.build-id/"
+#define ENTRY_CODE_BYTES 96
 
 struct image {
 	int fd; /* -1 for the vDSO */
 	struct stat opened;
 	void *memory; /* the vDSO's copy */
 	Elf *elf;
+	uint64_t entry;
 	GArray *segments; /* GElf_Phdr: the executable ones */
 	Dwarf_CFI *eh_frame;
 
@@ -44,6 +46,7 @@ static bool load(struct image *image)
 	if (!gelf_getehdr(image->elf, &header) ||
 	    (header.e_type != ET_EXEC && header.e_type != ET_DYN))
 		return false;
+	image->entry = header.e_entry;
 	for (int i = 0; gelf_getphdr(image->elf, i, &segment); i++)
 		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X))
 			g_array_append_val(image->segments, segment);
@@ -113,6 +116,11 @@ bool image_address(const struct image *image, uint64_t offset, uint64_t *address
 		}
 	}
 	return false;
+}
+
+bool image_starts_at(const struct image *image, uint64_t address)
+{
+	return address - image->entry < ENTRY_CODE_BYTES;
 }
 
 Elf_Scn *elf_section_named(Elf *elf, const char *name)

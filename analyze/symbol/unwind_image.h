@@ -35,3 +35,6 @@ Dwarf *image_dwarf(struct image *image);
 
 /* NULL if the file has no section of that name with contents. */
 Elf_Scn *elf_section_named(Elf *elf, const char *name);
+
+/* Whether an address is in the few instructions at the file's entry point. */
+bool image_starts_at(const struct image *image, uint64_t address);

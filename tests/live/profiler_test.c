@@ -192,6 +192,13 @@ static void a_deep_stack_is_cut_and_its_memory_is_not_kept(void **state G_GNUC_U
 	assert_null(memmem(data, bytes, "SESAME", 6));
 }
 
+static void the_loaders_start_up_is_a_whole_stack(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(store) store = sample("sh -c 'for i in $(seq 100); do " ACTS "; done; true'");
+
+	assert_true(count(store, "*/ld-*", 0) > 4 * count(store, "*/ld-*", SAMPLE_CUT));
+}
+
 static void check_attaching(const char *command)
 {
 	struct child child = start(command);
@@ -226,6 +233,7 @@ int main(void)
 		cmocka_unit_test(a_stripped_library_keeps_its_functions_apart),
 		cmocka_unit_test(a_rebuilt_library_is_never_misnamed),
 		cmocka_unit_test(a_deep_stack_is_cut_and_its_memory_is_not_kept),
+		cmocka_unit_test(the_loaders_start_up_is_a_whole_stack),
 		cmocka_unit_test(attaching_finds_the_threads_that_are_there),
 		cmocka_unit_test(attaching_finds_the_children_that_are_there),
 	};
