@@ -115,11 +115,11 @@ static bool show(const struct summary_request *request, const char *machine, GEr
 		return false;
 	syscall_log_finish(log, analysis->model, machine);
 	if (!syscall_facts(log)->recorded)
-		return fail(
-			error,
-			"%s has no syscall events. Record them with 'cpftrace record --syscalls "
-			"-- PROGRAM' or 'trace-cmd record -e sched -e raw_syscalls PROGRAM'",
-			request->query.input);
+		return fail(error,
+			    "%s has no syscall events: they were not recorded, or the traced tasks "
+			    "made no call. Record them with 'cpftrace record --syscalls -- "
+			    "PROGRAM' or 'trace-cmd record -e sched -e raw_syscalls PROGRAM'",
+			    request->query.input);
 	print(request, analysis, log);
 	return true;
 }

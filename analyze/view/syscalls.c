@@ -33,7 +33,10 @@ static void add_leader(GString *text, const json_t *first, uint64_t total_ns)
 			       text_percent(own_ns, total_ns, 0).s,
 			       json_string_value(json_object_get(first, "name")),
 			       text_count(calls).s, plural(calls));
-	if (row_get(first, "off_cpu_ns"))
+	if (row_get(first, "unknown_ns") >= MAX(own_ns / 100, 1))
+		g_string_append_printf(text, "; for %s it is unknown whether on or off the CPU",
+				       text_percent(row_get(first, "unknown_ns"), own_ns, 0).s);
+	else if (row_get(first, "off_cpu_ns"))
 		g_string_append_printf(text, ", %s off the CPU",
 				       text_percent(row_get(first, "off_cpu_ns"), own_ns, 0).s);
 	g_string_append(text, ").");

@@ -151,6 +151,20 @@ static void a_time_is_labelled_with_its_call(G_GNUC_UNUSED void **state)
 	assert_null(syscall_at(play.syscalls, IDLE_TASK, 15));
 }
 
+static void the_verdict_does_not_split_unknown_time(G_GNUC_UNUSED void **state)
+{
+	g_auto(played) play = PLAY(ENTER(10, APP, READ), RETURN(20, APP, READ, 0));
+	g_autoptr(syscall_summary) summary = syscall_summary_new(play.syscalls, play.all, NO_TASK);
+	struct call_sum *sum = &g_array_index(summary->rows, struct call_row, 0).sum;
+
+	sum->on_cpu_ns = sum->off_cpu_ns = 1;
+
+	g_autoptr(json_t) rows = syscalls_json(summary);
+	g_autofree char *verdict = syscalls_verdict(summary, rows);
+
+	assert_contains(verdict, "(1 call; for 80% it is unknown whether on or off the CPU)");
+}
+
 static uint64_t burst_of(size_t calls, int error)
 {
 	g_autofree struct event *events = g_new0(struct event, 2 * calls + 1);
@@ -176,13 +190,14 @@ static void a_burst_is_many_failures_that_are_not_routine(G_GNUC_UNUSED void **s
 
 int main(void)
 {
-	struct CMUnitTest tests[2 + G_N_ELEMENTS(scenarios)] = {
+	struct CMUnitTest tests[3 + G_N_ELEMENTS(scenarios)] = {
 		cmocka_unit_test(a_time_is_labelled_with_its_call),
+		cmocka_unit_test(the_verdict_does_not_split_unknown_time),
 		cmocka_unit_test(a_burst_is_many_failures_that_are_not_routine),
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(scenarios); i++)
-		tests[2 + i] = (struct CMUnitTest){ scenarios[i].story, check_scenario,
+		tests[3 + i] = (struct CMUnitTest){ scenarios[i].story, check_scenario,
 						    .initial_state = (void *)&scenarios[i] };
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
