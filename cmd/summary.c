@@ -217,10 +217,13 @@ static size_t arrange(const struct summary_request *request, const struct sheet 
 {
 	/* The shares of all the time are not a list to pick the first few of. */
 	bool is_total = !strcmp(sheet->key, "total") && !request->tables;
+	size_t wanted = request->rows && !is_total ? request->rows : otherwise;
 
 	if (request->sort)
 		sheet_sort(sheet, rows, request->sort);
-	return MIN(json_array_size(rows), request->rows && !is_total ? request->rows : otherwise);
+	else if (!sheet->order && request->rows == wanted && wanted < json_array_size(rows))
+		sheet_sort(sheet, rows, "time"); /* the top of the CPUs is the busiest, not CPU 0 */
+	return MIN(json_array_size(rows), wanted);
 }
 
 static size_t usual_rows(const struct summary_request *request, const struct sheet *sheet)

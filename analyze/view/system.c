@@ -3,6 +3,8 @@
 #include "base/warnings.h"
 #include "view/text.h"
 
+#include <string.h>
+
 /* Kernel threads are named in the verdict from this share of the busy time on. */
 #define NOTABLE_PERCENT 10
 
@@ -25,8 +27,17 @@ static int largest_use(const uint64_t ns[USES], int except)
 	return best;
 }
 
-static void add_uses(GString *text, const uint64_t ns[USES], uint64_t busy_ns)
+static void add_uses(GString *text, const uint64_t total_ns[USES], uint64_t busy_ns)
 {
+	uint64_t ns[USES];
+
+	/* Where most of the programs' time is not split, the split of the rest would mislead. */
+	memcpy(ns, total_ns, sizeof(ns));
+	if (ns[USE_UNSPLIT] > ns[USE_APPLICATION] + ns[USE_SYSCALLS]) {
+		ns[USE_UNSPLIT] += ns[USE_APPLICATION] + ns[USE_SYSCALLS];
+		ns[USE_APPLICATION] = ns[USE_SYSCALLS] = 0;
+	}
+
 	int first = largest_use(ns, -1), second = largest_use(ns, first);
 
 	g_string_append_printf(text, " Of the busy time, %s went to %s",

@@ -140,6 +140,17 @@ static void csv_is_one_table(G_GNUC_UNUSED void **state)
 	assert_int_equal(g_strv_length(lines), 1 + 2 * 4 + 1);
 }
 
+static void top_alone_keeps_the_largest_rows(G_GNUC_UNUSED void **state)
+{
+	const char *command =
+		SYSTEM "samples/journal/journal.dat --json --table total,cpus --top 1";
+	g_autoptr(json_t) top = shell_json("%s", command);
+	g_autoptr(json_t) sorted = shell_json("%s --sort time", command);
+
+	assert_string_equal(text_at(top, "total.0.use"), "idle");
+	assert_true(json_equal(top, sorted));
+}
+
 static void odd_names_stay_text(G_GNUC_UNUSED void **state)
 {
 	g_autoptr(outcome) run = shell(SYSTEM DATA "odd-names.dat --top 0");
@@ -210,6 +221,7 @@ int main(void)
 		cmocka_unit_test(sort_and_top_reach_every_table),
 		cmocka_unit_test(a_tid_narrows_the_tasks_and_not_the_cpus),
 		cmocka_unit_test(csv_is_one_table),
+		cmocka_unit_test(top_alone_keeps_the_largest_rows),
 		cmocka_unit_test(odd_names_stay_text),
 		cmocka_unit_test(the_journal_thread_is_named),
 		cmocka_unit_test(grouping_keeps_the_sums),

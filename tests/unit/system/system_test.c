@@ -123,9 +123,23 @@ static void a_cover_measures_any_range(G_GNUC_UNUSED void **state)
 	}
 }
 
+static void the_verdict_splits_no_small_part_of_the_programs_time(G_GNUC_UNUSED void **state)
+{
+	g_auto(played) play = PLAY(ENTER(10, APP, 0), RETURN(20, APP, 0, 0),
+				   SWITCH(30, APP, LEFT_SLEEPING, HOG), SEEN(110, HOG));
+	struct system_sources sources = { play.model, play.syscalls };
+	g_autoptr(system_summary) summary =
+		system_summary_new(&sources, play.all, ALL_TIME, NO_TASK);
+	g_autoptr(json_t) rows = system_json(summary);
+	g_autofree char *verdict = system_verdict(summary, rows);
+
+	assert_contains(verdict, "100% went to programs (code and syscalls).");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_verdict_splits_no_small_part_of_the_programs_time),
 		cmocka_unit_test(each_instant_has_one_use),
 		cmocka_unit_test(a_wait_is_one_latency_across_queues),
 		cmocka_unit_test(a_wait_across_a_loss_is_no_latency),
