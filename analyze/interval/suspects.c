@@ -186,7 +186,7 @@ static void charge(struct suspect *suspect, const struct usage *usage, uint64_t 
 
 	add_part(&suspect->ns, cpu_ns, part);
 	add_part(&suspect->same_cpu_ns, cpu_ns, same_cpu_part);
-	add_part(&suspect->seen_ns, usage->cpu_ns, 1);
+	add_part(&suspect->seen_ns, usage->cpu_ns, MAX(part, 1));
 	add_part(&suspect->user_ns, usage->user_ns, part);
 	add_part(&suspect->system_ns, usage->system_ns, part);
 	add_part(&suspect->read_bytes, usage->read_bytes, part);

@@ -7,14 +7,14 @@
 
 #include "interval/estimate.h"
 
-/* Every figure but seen_ns is such a part, summed over the intervals. */
+/* Every figure but seen_ns is such a part, summed over the intervals, which may overlap. */
 struct suspect {
 	const char *comm; /* raw; lives as long as the observation's usages */
 	int32_t tid, tgid;
 	uint32_t last_cpu;
 	uint64_t ns;
 	uint64_t same_cpu_ns; /* in windows at whose end it had last run where the thread had */
-	uint64_t seen_ns;     /* all its CPU time in the windows */
+	uint64_t seen_ns;     /* all its CPU time in the windows, and never less than `ns` */
 	uint64_t user_ns, system_ns;
 	uint64_t read_bytes, written_bytes; /* may be NOT_KNOWN */
 };

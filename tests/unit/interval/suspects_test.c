@@ -79,7 +79,7 @@ static void two_traced_threads_are_each_others_suspects(G_GNUC_UNUSED void **sta
 	static const struct stay stays[] = { { { 1000, 1100 }, APP }, { { 1000, 1050 }, HOG } };
 
 	check(false, stays, 2,
-	      "hog 40/40/40, app 30/30/60, far 120/0/80, aide 30/0/20, unseen 60, steal 30, "
+	      "hog 40/40/40, app 30/30/60, far 120/0/120, aide 30/0/30, unseen 60, steal 30, "
 	      "within 104");
 }
 
