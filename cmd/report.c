@@ -86,6 +86,11 @@ bool report_check(struct report_request *request, const struct query *query, GEr
 	       question_parse(&question, query, error);
 }
 
+bool report_wants_page(const struct report_request *request)
+{
+	return request->html;
+}
+
 static void say_ruling(const struct gate *gate, const struct gate_result *result,
 		       const struct group *group)
 {

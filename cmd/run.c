@@ -72,6 +72,9 @@ static bool check(struct request *request, struct report_request *report, GError
 	if (request->plan.flight)
 		return fail(error, "--flight saves many files and prints its own verdicts; use it "
 				   "with 'cpftrace record'");
+	if (request->unprivileged && report_wants_page(report))
+		return fail(error, "--html draws timelines of every CPU, so it does not go with "
+				   "--unprivileged");
 	request->query.input = g_strdup(request->plan.output);
 	return report_check(report, &request->query, error);
 }

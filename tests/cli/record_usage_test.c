@@ -49,6 +49,7 @@ static void bad_usage_names_the_option(G_GNUC_UNUSED void **state)
 		{ "record --slower-than 5ms -- touch ran", "goes with --flight" },
 		{ "record --span a --from b -- touch ran", "not both" },
 		{ "record --unprivileged --faults -- touch ran", "--faults needs the right" },
+		{ "run --unprivileged --html a.html -- touch ran", "--html draws" },
 		{ "run --flight -- touch ran", "'cpftrace record'" },
 		{ "run --fail-if nonsense -- touch ran", "nonsense" },
 		{ "run --report-file missing/r.txt -- touch ran", "--report-file" },
