@@ -86,12 +86,14 @@ static void name_functions(struct profile *profile)
 	}
 	for (size_t i = 0; i < count; i++) {
 		const char *name = profile->names[i];
-		uint32_t module = store_function(profile->store, i)->module;
+		const char *module =
+			profile_module_name(profile, store_function(profile->store, i)->module);
 
-		profile->labels[i] = g_hash_table_contains(shared, name)
-					     ? g_strdup_printf("%s [%s]", name,
-							       profile_module_name(profile, module))
-					     : g_strdup(name);
+		if (!g_hash_table_contains(shared, name))
+			profile->labels[i] = g_strdup(name);
+		else
+			profile->labels[i] =
+				g_strdup_printf(*module == '[' ? "%s %s" : "%s [%s]", name, module);
 	}
 }
 

@@ -12,6 +12,7 @@
 #define SUMMARY_ROWS 4
 #define MINOR_ROWS(top) (((top) + 1) / 2)
 #define TREE_MAX_INDENT 40
+#define SOLE_MODULE_PERCENT 90
 
 #define TABLE(...)                                                                                 \
 	table_new((const struct column[]){ __VA_ARGS__ },                                          \
@@ -61,7 +62,7 @@ static char *scope_of(const struct profile *profile)
 	const struct group *group = selection_group(profile->selection, 0);
 
 	if (profile->outside || !group || !group_has_checkpoints(group))
-		return g_strdup("in the selected time");
+		return g_strdup("that was selected");
 
 	g_autofree char *name = group->kind == GROUP_SPAN
 					? g_strdup(group->from)
@@ -72,6 +73,19 @@ static char *scope_of(const struct profile *profile)
 				       name);
 	return g_strdup_printf("in %s interval%s of %s", text_count(group->intervals->len).s,
 			       plural(group->intervals->len), name);
+}
+
+/* Where one module has nearly all, its name says little. */
+static void add_leading_function(GString *text, const struct profile *profile)
+{
+	g_autoptr(GArray) functions =
+		code_shares_ranked(profile->functions, profile->store->functions->len,
+				   offsetof(struct code_share, charged));
+	const struct count *first = count_at(functions, 0);
+	g_autofree char *name = profile_shorten(profile->labels[first->key]);
+
+	g_string_append_printf(text, " The leading function is %s, with %s.", name,
+			       text_percent(first->samples, profile->samples, 0).s);
 }
 
 static void print_verdict(const struct profile *profile, FILE *out)
@@ -87,6 +101,8 @@ static void print_verdict(const struct profile *profile, FILE *out)
 			text_percent(count_at(modules, i)->samples, profile->samples, 0).s,
 			profile_module_name(profile, count_at(modules, i)->key));
 	g_string_append_c(text, '.');
+	if (count_at(modules, 0)->samples * 100 >= profile->samples * SOLE_MODULE_PERCENT)
+		add_leading_function(text, profile);
 	if (profile->samples < ENOUGH_SAMPLES)
 		g_string_append(text, " There are too few samples to rely on that.");
 	print_raw_paragraph(text->str, out);

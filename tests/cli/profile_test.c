@@ -58,6 +58,15 @@ static void the_plug_ins_are_charged_with_their_time_in_libc(void **state G_GNUC
 			 number_at(merged, "samples") - number_at(merged, "cut_stacks"));
 }
 
+static void a_sole_module_is_followed_by_its_function(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(outcome) two = shell(PROFILE " | tr '\\n' ' '");
+	g_autoptr(outcome) one = shell(PROFILE " --system-lib '*.so' | tr '\\n' ' '");
+
+	assert_lacks(two->out, "leading function");
+	assert_contains(one->out, "The leading function is main, with >99%.");
+}
+
 static void the_text_leads_with_the_answer(void **state G_GNUC_UNUSED)
 {
 	g_autoptr(outcome) profile = shell(PROFILE);
@@ -174,6 +183,7 @@ int main(void)
 		cmocka_unit_test(every_breakdown_adds_up),
 		cmocka_unit_test(the_plug_ins_are_charged_with_their_time_in_libc),
 		cmocka_unit_test(the_text_leads_with_the_answer),
+		cmocka_unit_test(a_sole_module_is_followed_by_its_function),
 		cmocka_unit_test(callers_callees_and_the_tree),
 		cmocka_unit_test(one_interval_has_too_few_samples),
 		cmocka_unit_test(callgrind_annotate_has_our_totals),
