@@ -77,7 +77,8 @@ KEEP void call_kernel()
 {
 	for (long end = now_ms(CLOCK_THREAD_CPUTIME_ID) + 100;
 	     now_ms(CLOCK_THREAD_CPUTIME_ID) < end;)
-		sink = getppid();
+		for (int i = 0; i < 1000; i++)
+			sink = getppid();
 }
 
 /* The frame is larger than the default --stack-size, and full of a secret. */
