@@ -5,6 +5,9 @@
 /* A wait for a CPU of less than one part in so many needs no explanation. */
 #define NOTABLE_WAIT 20
 
+/* Suspects explain a wait only if they were seen to run for one part in so many of it. */
+#define LEAST_OF_WAIT 4
+
 struct inquest inquest_of(const struct report *report, const struct observation *observation,
 			  const struct detective *detective)
 {
@@ -43,7 +46,7 @@ const struct suspect *main_suspect(const struct lineup *lineup, const struct est
 	const struct suspect *first = (const struct suspect *)lineup->suspects->data;
 
 	if (!lineup->suspects->len || !waited_notably(estimate) || !first->same_cpu_ns ||
-	    first->seen_ns < estimate->ns[PART_RUNNABLE] / 4)
+	    first->seen_ns < estimate->ns[PART_RUNNABLE] / LEAST_OF_WAIT)
 		return NULL;
 	return first;
 }
@@ -111,6 +114,27 @@ static void say_budget(GString *text, const struct inquest *inquest, const struc
 							       : ", ");
 }
 
+/* No task is the main suspect, but several together may account for the wait. */
+static void say_crowd(GString *text, const struct inquest *inquest)
+{
+	const GArray *suspects = inquest->lineup.suspects;
+	const struct suspect *ranked = (const struct suspect *)suspects->data;
+	uint64_t left_ns = inquest->estimate.ns[PART_RUNNABLE] / LEAST_OF_WAIT;
+	size_t count = 0;
+
+	for (; count < suspects->len && ranked[count].same_cpu_ns; count++)
+		left_ns -= MIN(left_ns, ranked[count].seen_ns);
+	if (count > 1 && !left_ns)
+		g_string_append_printf(text,
+				       " No one suspect stands out: %s tasks were seen on the same "
+				       "CPU, led by %s[%d].",
+				       text_count(count).s, ranked->comm, ranked->tid);
+	else
+		g_string_append(text,
+				" No task that was seen on its CPU explains the wait: one may "
+				"be hidden, short-lived or have moved, or a CPU quota ran out.");
+}
+
 char *inquest_verdict(const struct inquest *inquest, const struct model *model)
 {
 	const struct suspect *suspect = main_suspect(&inquest->lineup, &inquest->estimate);
@@ -125,8 +149,6 @@ char *inquest_verdict(const struct inquest *inquest, const struct model *model)
 			text, " The main suspect for the wait is %s[%d], seen on the same CPU.",
 			suspect->comm, suspect->tid);
 	else if (waited_notably(&inquest->estimate))
-		g_string_append(text,
-				" No task that was seen on its CPU explains the wait: one may "
-				"be hidden, short-lived or have moved, or a CPU quota ran out.");
+		say_crowd(text, inquest);
 	return g_string_free(text, FALSE);
 }
