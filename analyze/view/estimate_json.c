@@ -6,6 +6,7 @@
 #include "view/label.h"
 
 #define USUALLY_LISTED 10
+#define INTERVAL_SUSPECTS 10
 
 struct sources {
 	const struct report *report;
@@ -29,24 +30,25 @@ static json_t *json_suspect(const struct suspect *it)
 }
 
 static json_t *json_estimate(const struct sources *sources, const struct estimate *estimate,
-			     const struct stay *stays, size_t count)
+			     const struct stay *stays, size_t count, size_t most)
 {
 	g_auto(lineup) lineup = lineup_of(sources->detective, stays, count);
 	json_t *suspects = json_array();
 
-	for (size_t i = 0; i < lineup.suspects->len; i++)
+	for (size_t i = 0; i < MIN(lineup.suspects->len, most); i++)
 		json_array_append_new(
 			suspects, json_suspect(&g_array_index(lineup.suspects, struct suspect, i)));
 	lineup_rank(&lineup);
 
 	const struct suspect *first = main_suspect(&lineup, estimate);
 
-	return json_pack(
-		"{sI sb sI sI sI sI so so}", "asleep_ns", (json_int_t)estimate->ns[PART_ASLEEP],
-		"approximate", estimate->slack_ns != 0, "slack_ns", (json_int_t)estimate->slack_ns,
-		"resolution_ns", (json_int_t)lineup.resolution_ns, "unseen_ns",
-		(json_int_t)lineup.unseen_ns, "steal_ns", (json_int_t)lineup.steal_ns,
-		"main_suspect", first ? json_suspect(first) : json_null(), "suspects", suspects);
+	return json_pack("{sI sb sI sI sI sI so sI so}", "asleep_ns",
+			 (json_int_t)estimate->ns[PART_ASLEEP], "approximate",
+			 estimate->slack_ns != 0, "slack_ns", (json_int_t)estimate->slack_ns,
+			 "resolution_ns", (json_int_t)lineup.resolution_ns, "unseen_ns",
+			 (json_int_t)lineup.unseen_ns, "steal_ns", (json_int_t)lineup.steal_ns,
+			 "main_suspect", first ? json_suspect(first) : json_null(), "suspect_count",
+			 (json_int_t)lineup.suspects->len, "suspects", suspects);
 }
 
 static json_t *json_known_states(const struct estimate *estimate)
@@ -96,7 +98,9 @@ static json_t *json_one(const struct sources *sources, const struct group *group
 	struct estimate estimate = estimate_of(sources->observation, stay);
 	g_autoptr(GArray) slices = own_timeline(sources->observation, stay);
 	json_t *object = json_interval(model, group, index);
-	json_t *added = json_estimate(sources, &estimate, &stay, 1);
+	bool whole = sources->report->full || sources->report->selection->focus != ANY_INTERVAL;
+	json_t *added =
+		json_estimate(sources, &estimate, &stay, 1, whole ? SIZE_MAX : INTERVAL_SUSPECTS);
 
 	json_object_set_new(added, "timeline", json_own_slices(slices));
 	json_object_update_new(
@@ -122,7 +126,7 @@ static json_t *json_slow_ones(const struct sources *sources, const struct group 
 			 "count", (json_int_t)group->slow, "causes",
 			 json_causes("extra_ns", own_ns, other_ns), "state_ns",
 			 json_known_states(&in_slow), "estimate",
-			 json_estimate(sources, &in_slow, (void *)slow->data, slow->len));
+			 json_estimate(sources, &in_slow, (void *)slow->data, slow->len, SIZE_MAX));
 }
 
 static void put_verdict(struct json_writer *writer, const struct sources *sources)
@@ -149,7 +153,8 @@ static void put_group(struct json_writer *writer, const struct sources *sources,
 	json_put(writer, "state_ns", json_known_states(&sum));
 	json_put(writer, "delayed_by", json_delayed_by(&sum));
 	json_put(writer, "cpus", json_cpus(report->model, (void *)ranges->data, ranges->len));
-	json_put(writer, "estimate", json_estimate(sources, &sum, (void *)stays->data, stays->len));
+	json_put(writer, "estimate",
+		 json_estimate(sources, &sum, (void *)stays->data, stays->len, SIZE_MAX));
 	json_put(writer, "slow", json_slow_ones(sources, group));
 	json_open(writer, "intervals", '[');
 	for (size_t i = 0; i < listed->len; i++)

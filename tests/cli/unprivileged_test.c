@@ -51,6 +51,8 @@ static void the_json_keeps_its_sums_and_claims_no_culprit(G_GNUC_UNUSED void **s
 		int64_t wall_ns = number_at(it, "end_ns") - number_at(it, "start_ns");
 
 		check_sums(it, wall_ns);
+		assert_int_equal(json_array_size(json_at(it, "estimate.suspects")),
+				 MIN(number_at(it, "estimate.suspect_count"), 10));
 		assert_int_equal(sum_of(json_at(it, "causes")), wall_ns);
 	}
 }
