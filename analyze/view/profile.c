@@ -115,7 +115,7 @@ static void print_totals(const struct profile *profile, FILE *out)
 	const uint64_t *kinds = profile->kinds;
 
 	fprintf(out,
-		"\n  %s sample%s, or %.2f s; a share is good to ±%.1f points; %s lost, %s cut "
+		"\n  %s sample%s, or %.3f s; a share is good to ±%.1f points; %s lost, %s cut "
 		"short\n",
 		text_count(profile->samples).s, plural(profile->samples),
 		(double)(profile->samples * profile->store->period_ns) / NS_PER_S, margin,
