@@ -6,11 +6,20 @@
 
 #define LONGEST_WAKING_NS (5 * NS_PER_MS)
 
-/* What a wait's pieces depend on, beyond its CPU; also the tag of a wait in the backlog. */
+/* A shorter sleep holds too few pieces to be worth a place in the backlog. */
+#define BACKLOG_SLEEP_NS NS_PER_MS
+
+/* What a wait's pieces depend on, beyond its CPU or waker; also the tag of a wait in the backlog.
+ */
 enum wait_flags {
 	WAS_PREEMPTED = 1,
-	IS_REAL_TIME = 2
+	IS_REAL_TIME = 2,
+	IS_SLEEPING = 4,
+	IS_BLOCKED = 8,
 };
+
+/* Above the flags of a sleep: how far its thread's priority is above the normal ones. */
+#define RANK_SHIFT 8
 
 struct follower {
 	const struct model *model;
@@ -163,12 +172,21 @@ static void follow_waker(struct follower *follower, task_id waker, struct range 
 	follower->piece.depth--;
 }
 
+static uint16_t sleep_tag(const struct task_slice *slice)
+{
+	return (slice->state == STATE_BLOCKED ? IS_BLOCKED : IS_SLEEPING) |
+	       MAX(NORMAL_PRIO_FROM - slice->prio, 0) << RANK_SHIFT;
+}
+
 static void follow_sleep(struct follower *follower, task_id task, const struct task_slice *slice)
 {
 	struct waker waker = task_waker(follower->model, task, slice->whole.end_ns);
 
 	if (waker.interrupt)
 		emit_whole(follower, slice->range, woken_by_interrupt(follower->model, waker.irq));
+	else if (follower->backlog && !follower->piece.depth && waker.task != task &&
+		 range_ns(slice->range) >= BACKLOG_SLEEP_NS)
+		backlog_add(follower->backlog, waker.task, sleep_tag(slice), slice->range);
 	else
 		follow_waker(follower, waker.task, slice->range, 0);
 }
@@ -224,15 +242,22 @@ void chain_follow(const struct model *model, task_id task, struct range range, p
 	chain_follow_later(model, task, range, NULL, visit, context);
 }
 
-static void settle_wait(void *context, uint16_t cpu, uint16_t flags, struct range range,
+static void settle_wait(void *context, uint32_t id, uint16_t flags, struct range range,
 			uint64_t weight)
 {
 	struct follower *follower = context;
 
-	follower->chain[0] = (struct link){ NO_TASK, STATE_RUNNABLE, UNKNOWN_PRIO, range };
-	follower->piece.cpu = cpu;
 	follower->piece.weight = weight;
-	follow_queue(follower, range, flags);
+	if (flags & (IS_SLEEPING | IS_BLOCKED)) {
+		follower->chain[0] =
+			(struct link){ NO_TASK, flags & IS_BLOCKED ? STATE_BLOCKED : STATE_SLEEPING,
+				       NORMAL_PRIO_FROM - (flags >> RANK_SHIFT), range };
+		follow_waker(follower, id, range, 0);
+	} else {
+		follower->chain[0] = (struct link){ NO_TASK, STATE_RUNNABLE, UNKNOWN_PRIO, range };
+		follower->piece.cpu = id;
+		follow_queue(follower, range, flags);
+	}
 }
 
 void chain_settle(const struct model *model, GArray *backlog, piece_visitor *visit, void *context)
@@ -245,13 +270,13 @@ void chain_settle(const struct model *model, GArray *backlog, piece_visitor *vis
 
 bool piece_is_inversion(const struct model *model, const struct piece *piece)
 {
-	int best_prio = UNKNOWN_PRIO;
+	int best_prio = NORMAL_PRIO_FROM;
 
 	if (cause_kind(piece->cause) != CAUSE_PREEMPTED)
 		return false;
 	for (unsigned int i = 0; i < piece->depth; i++)
 		best_prio = MIN(best_prio, piece->chain[i].prio);
-	if (best_prio >= piece->chain[piece->depth].prio)
+	if (best_prio == NORMAL_PRIO_FROM || best_prio >= piece->chain[piece->depth].prio)
 		return false;
 
 	int prio = task_prio(model, piece->holder, piece->range.start_ns);

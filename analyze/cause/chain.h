@@ -80,5 +80,8 @@ void chain_follow_later(const struct model *model, task_id task, struct range ra
 			GArray *backlog, piece_visitor *visit, void *context);
 void chain_settle(const struct model *model, GArray *backlog, piece_visitor *visit, void *context);
 
-/* Whether a preempting task is less important than some task that waits further up the chain. */
+/*
+ * Whether a preempting task is less important than a real-time task that waits further up the
+ * chain. Nice values are shares and not ranks, and no mutex inherits them.
+ */
 bool piece_is_inversion(const struct model *model, const struct piece *piece);

@@ -1,6 +1,6 @@
 /*
- * Long waits, put off so that those which overlap on a CPU are summed in one pass. Without it, N
- * threads queued on one CPU would each walk the slices of all N.
+ * Long waits, put off so that those which overlap on one CPU, or for one waker, are summed in one
+ * pass. Without it, each of N threads that wait together would walk the same slices.
  */
 #pragma once
 
@@ -11,11 +11,11 @@
 
 GArray *backlog_new(void);
 
-/* Only waits with the same cpu and tag are summed together. */
-void backlog_add(GArray *backlog, uint16_t cpu, uint16_t tag, struct range range);
+/* `id` is the CPU or the waker. Only waits with the same id and tag are summed together. */
+void backlog_add(GArray *backlog, uint32_t id, uint16_t tag, struct range range);
 
 /* `weight` waits cover the whole of `range`. */
-typedef void backlog_visitor(void *context, uint16_t cpu, uint16_t tag, struct range range,
+typedef void backlog_visitor(void *context, uint32_t id, uint16_t tag, struct range range,
 			     uint64_t weight);
 
 void backlog_sweep(GArray *backlog, backlog_visitor *visit, void *context);

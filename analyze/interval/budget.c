@@ -25,7 +25,7 @@ struct waits {
 	GArray *backlog; /* NULL to sum each wait at once */
 };
 
-static void add_wait(void *context, uint16_t cpu, uint16_t tag, struct range range, uint64_t weight)
+static void add_wait(void *context, uint32_t cpu, uint16_t tag, struct range range, uint64_t weight)
 {
 	struct waits *waits = context;
 	unsigned int slices = 0;
