@@ -30,6 +30,8 @@ static bool compare(const struct query *query, char *old_path, char *new_path, G
 
 	if (!new)
 		return false;
+	selection_keep_focus(old->selection, old->model);
+	selection_keep_focus(new->selection, new->model);
 
 	g_autoptr(GArray) comparisons =
 		compare_runs((const struct model *[]){ old->model, new->model },

@@ -16,16 +16,31 @@ static char *cause_identity(const struct model *model, cause_key key)
 	return g_strdup_printf("%d %u", kind, ID_OF(key));
 }
 
-static void add_causes(struct comparison *comparison, GHashTable *places, enum run run, bool tail)
+static struct explanation *explain_band(const struct model *model, const struct group *group,
+					enum band band)
+{
+	static const uint32_t ranks[BANDS][2] = { [BAND_ALL] = { 0, 100000 },
+						  [BAND_MIDDLE] = { 45000, 55000 },
+						  [BAND_TAIL] = { 99000, 100000 } };
+	g_autoptr(GArray) walls = group_walls(group);
+	g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(struct interval));
+	uint64_t least_ns = values_percentile(walls, ranks[band][0]);
+	uint64_t most_ns = values_percentile(walls, ranks[band][1]);
+
+	for (size_t i = 0; i < group->intervals->len; i++) {
+		uint64_t wall_ns = range_ns(group_interval(group, i)->range);
+
+		if (wall_ns >= least_ns && wall_ns <= most_ns)
+			g_array_append_vals(chosen, group_interval(group, i), 1);
+	}
+	return explain_group(model, &(struct group){ .intervals = chosen }, EXPLAIN_COMPLETE);
+}
+
+static void add_causes(struct comparison *comparison, GHashTable *places, enum run run,
+		       enum band band)
 {
 	const struct model *model = comparison->model[run];
-	struct group group = *comparison->group[run];
-
-	/* Moving the threshold makes the tail the slow ones. */
-	group.threshold_ns = group.wall.p99_ns - (group.wall.p99_ns > 0);
-
-	g_autoptr(explanation) sums =
-		explain_group(model, &group, tail ? EXPLAIN_SLOW : EXPLAIN_COMPLETE);
+	g_autoptr(explanation) sums = explain_band(model, comparison->group[run], band);
 
 	for (size_t i = 0; i < sums->causes->len; i++) {
 		const struct cause *cause = cause_at(sums, i);
@@ -43,15 +58,17 @@ static void add_causes(struct comparison *comparison, GHashTable *places, enum r
 		struct change *change =
 			&g_array_index(comparison->changes, struct change, place - 1);
 
-		(tail ? change->tail_ns : change->mean_ns)[run] +=
-			(double)cause->ns / sums->intervals;
+		change->mean_ns[band][run] += (double)cause->ns / sums->intervals;
 	}
 }
 
 static double shift_of(const struct change *change)
 {
-	return MAX(fabs(change->mean_ns[NEW] - change->mean_ns[OLD]),
-		   fabs(change->tail_ns[NEW] - change->tail_ns[OLD]));
+	double shift_ns = 0;
+
+	for (enum band band = 0; band < BANDS; band++)
+		shift_ns = MAX(shift_ns, fabs(change_ns(change, band)));
+	return shift_ns;
 }
 
 static int largest_shift_first(const void *a, const void *b)
@@ -76,10 +93,9 @@ static void add_comparison(GArray *comparisons, const struct model *const models
 					 g_array_new(FALSE, FALSE, sizeof(struct change)) };
 	g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
-	for (enum run run = OLD; run < RUNS && comparison_holds(&comparison); run++) {
-		add_causes(&comparison, places, run, false);
-		add_causes(&comparison, places, run, true);
-	}
+	for (enum run run = OLD; run < RUNS && comparison_holds(&comparison); run++)
+		for (enum band band = 0; band < BANDS; band++)
+			add_causes(&comparison, places, run, band);
 	g_array_sort(comparison.changes, largest_shift_first);
 	g_array_append_val(comparisons, comparison);
 }

@@ -9,13 +9,25 @@ enum run {
 	RUNS
 };
 
+/* Which of a run's complete intervals. */
+enum band {
+	BAND_ALL,
+	BAND_MIDDLE, /* from p45 to p55: a mean of all would let outliers explain the median */
+	BAND_TAIL,   /* from p99 up */
+	BANDS
+};
+
 /* Tids differ between runs, so causes are matched by kind and name. */
 struct change {
 	enum run named_in; /* whose model `key` belongs to */
 	cause_key key;
-	double mean_ns[RUNS]; /* per interval */
-	double tail_ns[RUNS]; /* per interval, of those at or above the run's 99th percentile */
+	double mean_ns[BANDS][RUNS]; /* per interval */
 };
+
+static inline double change_ns(const struct change *change, enum band band)
+{
+	return change->mean_ns[band][NEW] - change->mean_ns[band][OLD];
+}
 
 struct comparison {
 	const struct model *model[RUNS];

@@ -58,23 +58,33 @@ static int by_start(const void *a, const void *b)
 					  : COMPARE(y->end_ns, x->end_ns);
 }
 
+GArray *group_walls(const struct group *group)
+{
+	GArray *walls = g_array_sized_new(FALSE, FALSE, sizeof(uint64_t), group->intervals->len);
+
+	for (size_t i = 0; i < group->intervals->len; i++) {
+		uint64_t wall_ns = range_ns(group_interval(group, i)->range);
+
+		if (group_interval(group, i)->complete)
+			g_array_append_val(walls, wall_ns);
+	}
+	values_sort(walls);
+	return walls;
+}
+
 void group_finish(struct group *group, const struct model *model, uint64_t slower_than_ns)
 {
-	g_autoptr(GArray) walls = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-
 	g_array_sort(group->intervals, by_start);
 	for (size_t i = 0; i < group->intervals->len; i++) {
 		struct interval *interval = &g_array_index(group->intervals, struct interval, i);
-		uint64_t wall_ns = range_ns(interval->range);
 
 		interval->complete = !task_touched_by_loss(model, interval->task, interval->range);
-		group->total_ns += wall_ns;
-		if (interval->complete)
-			g_array_append_val(walls, wall_ns);
-		else
-			group->incomplete++;
+		group->total_ns += range_ns(interval->range);
+		group->incomplete += !interval->complete;
 	}
-	values_sort(walls);
+
+	g_autoptr(GArray) walls = group_walls(group);
+
 	group->wall = values_distribution(walls);
 	group->threshold_ns = slower_than_ns
 				      ? slower_than_ns

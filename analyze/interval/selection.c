@@ -324,6 +324,21 @@ void selection_free(struct selection *selection)
 	g_free(selection);
 }
 
+void selection_keep_focus(struct selection *selection, const struct model *model)
+{
+	if (selection->focus == ANY_INTERVAL)
+		return;
+
+	const struct group *whole = selection_group(selection, 0);
+	struct group *only = group_new(whole->kind, whole->from, whole->to);
+
+	g_array_append_vals(only->intervals, group_interval(whole, selection->focus), 1);
+	group_finish(only, model, whole->threshold_ns);
+	g_ptr_array_set_size(selection->groups, 0);
+	g_ptr_array_add(selection->groups, only);
+	selection->focus = 0;
+}
+
 void selection_cover_window(struct selection *selection)
 {
 	g_array_set_size(selection->ranges, 0);

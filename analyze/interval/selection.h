@@ -94,8 +94,14 @@ GArray *group_slowest(const struct group *group, size_t count);
 /* The number of the longest complete interval, or the longest of all if none is complete. */
 uint32_t group_worst(const struct group *group);
 
+/* The wall times (uint64_t) of its complete intervals, sorted. */
+GArray *group_walls(const struct group *group);
+
 /* The time that its intervals cover, as united struct range. */
 GArray *group_ranges(const struct group *group);
+
+/* If an interval is chosen, drops all others, so that it is the only one of the only group. */
+void selection_keep_focus(struct selection *selection, const struct model *model);
 
 /* Widens the ranges to the whole window. */
 void selection_cover_window(struct selection *selection);

@@ -32,7 +32,7 @@ static struct word signed_ms(double ns)
 {
 	struct word word;
 
-	g_snprintf(word.s, sizeof(word.s), "%c%s", ns < 0 ? '-' : '+',
+	g_snprintf(word.s, sizeof(word.s), "%c%s", ns <= -0.5 * NS_PER_US ? '-' : '+',
 		   text_ms(llround(fabs(ns))).s);
 	return word;
 }
@@ -43,27 +43,72 @@ static double relative_change(uint64_t old_ns, uint64_t new_ns)
 }
 
 /* The cause that moved most in the direction of the change. */
-static void say_cause(GString *text, const struct comparison *comparison, bool tail, double sign)
+static void say_cause(GString *text, const struct comparison *comparison, enum band band,
+		      double sign, const char *where)
 {
 	const struct change *best = NULL;
 	double best_ns = 0;
 
 	for (size_t i = 0; i < comparison->changes->len; i++) {
-		const struct change *change = change_at(comparison, i);
-		const double *ns = tail ? change->tail_ns : change->mean_ns;
-
-		if ((ns[NEW] - ns[OLD]) * sign > best_ns * sign) {
-			best = change;
-			best_ns = ns[NEW] - ns[OLD];
+		if (change_ns(change_at(comparison, i), band) * sign > best_ns * sign) {
+			best = change_at(comparison, i);
+			best_ns = change_ns(best, band);
 		}
 	}
 	if (best) {
 		g_autofree char *label = label_change(comparison, best);
 
-		g_string_append_printf(text, " The largest part of that: %s, %s ms %s.", label,
-				       signed_ms(best_ns).s,
-				       tail ? "in the slowest 1%" : "an interval");
+		g_string_append_printf(text, " The largest change%s: %s, %s ms.", where, label,
+				       signed_ms(best_ns).s);
 	}
+}
+
+/* One statistic in both runs. */
+struct move {
+	const char *name, *where;
+	enum band band;
+	uint64_t old_ns, new_ns;
+};
+
+static double move_percent(const struct move *move)
+{
+	return relative_change(move->old_ns, move->new_ns);
+}
+
+static void say_move(GString *text, const char *before, const struct move *move)
+{
+	g_string_append_printf(text, "%s %s went from %s to %s (%+.0f%%).", before, move->name,
+			       text_duration(move->old_ns).s, text_duration(move->new_ns).s,
+			       move_percent(move));
+}
+
+static void say_moves(GString *text, const struct comparison *comparison)
+{
+	const struct distribution *old = &comparison->group[OLD]->wall,
+				  *new = &comparison->group[NEW]->wall;
+	struct move median = { "the median", " around the median", BAND_MIDDLE, old->p50_ns,
+			       new->p50_ns };
+	struct move p99 = { "p99", " in the slowest 1%", BAND_TAIL, old->p99_ns, new->p99_ns };
+	struct move max = { "the maximum", .old_ns = old->max_ns, new->max_ns };
+	bool tail = fabs(move_percent(&p99)) > 2 * fabs(move_percent(&median)) ||
+		    fabs(move_percent(&median)) < NOTABLE_PERCENT;
+	const struct move *lead = tail ? &p99 : &median, *other = tail ? &median : &p99;
+
+	if (comparison->group[OLD]->intervals->len == 1 &&
+	    comparison->group[NEW]->intervals->len == 1)
+		median = (struct move){ "its time", "", BAND_ALL, old->p50_ns, new->p50_ns };
+	if (fabs(move_percent(lead)) < NOTABLE_PERCENT) {
+		g_string_append_printf(text, ": the median and p99 moved by less than %d%%.",
+				       NOTABLE_PERCENT);
+		if (MAX(max.old_ns, max.new_ns) / 2 > MIN(max.old_ns, max.new_ns))
+			say_move(text, " But", &max);
+		return;
+	}
+	say_move(text, move_percent(lead) > 0 ? " got slower:" : " got faster:", lead);
+	say_cause(text, comparison, lead->band, move_percent(lead), lead->where);
+	if (fabs(move_percent(other)) >= NOTABLE_PERCENT &&
+	    move_percent(other) * move_percent(lead) < 0)
+		say_move(text, " But", other);
 }
 
 static char *diff_verdict(const struct comparison *comparison)
@@ -77,24 +122,9 @@ static char *diff_verdict(const struct comparison *comparison)
 		return g_strdup_printf("%s cannot be compared: one run has no complete interval.",
 				       name);
 
-	const struct distribution *old = &comparison->group[OLD]->wall,
-				  *new = &comparison->group[NEW]->wall;
-	double median = relative_change(old->p50_ns, new->p50_ns);
-	double p99 = relative_change(old->p99_ns, new->p99_ns);
-	bool tail = fabs(p99) > 2 * fabs(median) || fabs(median) < NOTABLE_PERCENT;
-	double percent = tail ? p99 : median;
 	GString *text = g_string_new(name);
 
-	if (fabs(percent) < NOTABLE_PERCENT) {
-		g_string_append_printf(text, ": the median and p99 moved by less than %d%%.",
-				       NOTABLE_PERCENT);
-		return g_string_free(text, FALSE);
-	}
-	g_string_append_printf(text, " got %s: %s went from %s to %s (%+.0f%%).",
-			       percent > 0 ? "slower" : "faster", tail ? "p99" : "the median",
-			       text_duration(tail ? old->p99_ns : old->p50_ns).s,
-			       text_duration(tail ? new->p99_ns : new->p50_ns).s, percent);
-	say_cause(text, comparison, tail, percent);
+	say_moves(text, comparison);
 	return g_string_free(text, FALSE);
 }
 
@@ -144,7 +174,8 @@ static void print_changes(FILE *out, const struct comparison *comparison)
 						 { "old", RIGHT },
 						 { "new", RIGHT },
 						 { "change", RIGHT },
-						 { "change in the slowest 1%", RIGHT } };
+						 { "around the median", RIGHT },
+						 { "in the slowest 1%", RIGHT } };
 	g_autoptr(table) table = table_new(columns, G_N_ELEMENTS(columns));
 
 	for (size_t i = 0; i < MIN(comparison->changes->len, CHANGES_SHOWN); i++) {
@@ -153,10 +184,10 @@ static void print_changes(FILE *out, const struct comparison *comparison)
 
 		table_row(table);
 		table_cell(table, "%s", label);
-		table_cell(table, "%s", text_ms(llround(change->mean_ns[OLD])).s);
-		table_cell(table, "%s", text_ms(llround(change->mean_ns[NEW])).s);
-		table_cell(table, "%s", signed_ms(change->mean_ns[NEW] - change->mean_ns[OLD]).s);
-		table_cell(table, "%s", signed_ms(change->tail_ns[NEW] - change->tail_ns[OLD]).s);
+		table_cell(table, "%s", text_ms(llround(change->mean_ns[BAND_ALL][OLD])).s);
+		table_cell(table, "%s", text_ms(llround(change->mean_ns[BAND_ALL][NEW])).s);
+		for (enum band band = 0; band < BANDS; band++)
+			table_cell(table, "%s", signed_ms(change_ns(change, band)).s);
 	}
 	fputc('\n', out);
 	table_print(table, out, 2);
@@ -195,11 +226,12 @@ static json_t *json_change(const struct comparison *comparison, const struct cha
 	json_set_cause(cause, comparison->model[change->named_in], change->key, UINT64_MAX);
 	json_object_del(cause, "tid");
 	json_object_update_new(cause,
-			       json_pack("{sI sI sI sI}", "old_ns", llround(change->mean_ns[OLD]),
-					 "new_ns", llround(change->mean_ns[NEW]), "change_ns",
-					 llround(change->mean_ns[NEW] - change->mean_ns[OLD]),
-					 "tail_change_ns",
-					 llround(change->tail_ns[NEW] - change->tail_ns[OLD])));
+			       json_pack("{sI sI sI sI sI}", "old_ns",
+					 llround(change->mean_ns[BAND_ALL][OLD]), "new_ns",
+					 llround(change->mean_ns[BAND_ALL][NEW]), "change_ns",
+					 llround(change_ns(change, BAND_ALL)), "median_change_ns",
+					 llround(change_ns(change, BAND_MIDDLE)), "tail_change_ns",
+					 llround(change_ns(change, BAND_TAIL))));
 	return cause;
 }
 

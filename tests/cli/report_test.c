@@ -204,6 +204,29 @@ static void a_remedy_can_be_pasted(G_GNUC_UNUSED void **state)
 	assert_contains(pasted->out, "of 20 intervals");
 }
 
+/* Of work.dat's intervals nine in ten work for 1 ms, and of hog.dat's all do for 2 ms. */
+static void diff_explains_the_median_by_typical_intervals(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(json_t) root =
+		shell_json(CPFTRACE " diff --json samples/causes/work.dat samples/causes/hog.dat");
+
+	assert_contains(text_at(root, "groups.0.verdict"), "around the median: own work, +0.99");
+	assert_contains(text_at(root, "groups.0.verdict"),
+			"But p99 went from 21.034 ms to 10.555 ms");
+	assert_in_range(number_at(root, "groups.0.causes.0.median_change_ns"), 980000, 1000000);
+}
+
+static void diff_compares_the_chosen_intervals(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(json_t) root = shell_json(CPFTRACE " diff --json --interval worst " DATA
+						     "outliers.dat samples/causes/hog.dat");
+
+	assert_int_equal(json_array_size(json_at(root, "groups")), 1);
+	assert_int_equal(number_at(root, "groups.0.old.count"), 1);
+	assert_contains(text_at(root, "groups.0.verdict"),
+			"its time went from 3.563 ms to 10.584 ms");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -217,6 +240,8 @@ int main(void)
 		cmocka_unit_test(the_timeline_has_slices_and_checkpoints_in_order),
 		cmocka_unit_test(diff_names_what_changed),
 		cmocka_unit_test(a_remedy_can_be_pasted),
+		cmocka_unit_test(diff_explains_the_median_by_typical_intervals),
+		cmocka_unit_test(diff_compares_the_chosen_intervals),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
