@@ -85,9 +85,10 @@ struct census {
 	struct factor_list *list;
 	size_t known;		/* how many factors the sums gave */
 	uint64_t *last_seen_in; /* by factor: the value of `serial` */
-	GArray **hits;		/* by factor: when it first hit each slow interval */
+	GArray **hits; /* by factor: when it first hit each slow interval that starts a run */
 	uint64_t serial, pieces;
 	bool slow;
+	bool starts_run; /* within a run of slow intervals, a period would be the program's own */
 };
 
 static void see_piece(void *context, const struct piece *piece)
@@ -105,6 +106,8 @@ static void see_piece(void *context, const struct piece *piece)
 		return;
 	}
 	factor->seen_slow++;
+	if (!census->starts_run)
+		return;
 	if (!census->hits[index])
 		census->hits[index] = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 	g_array_append_val(census->hits[index], piece->range.start_ns);
@@ -127,6 +130,7 @@ static uint64_t examine(struct census *census, const struct group *group, bool s
 			if (!interval->complete || interval_is_slow(group, interval) != slow)
 				continue;
 			census->serial++;
+			census->starts_run = !i || !interval_is_slow(group, interval - 1);
 			examined++;
 			chain_follow(model, interval->task, interval->range, see_piece, census);
 		}
@@ -177,8 +181,7 @@ static void take_census(struct contrast *contrast, struct factor_list *list,
 	for (size_t i = 0; i < count; i++) {
 		g_autoptr(GArray) times = hits[i];
 
-		/* With none typical, the period would only be that of the program's own loop. */
-		if (!times || contrast->examined_slow < contrast->slow || !contrast->typical)
+		if (!times || contrast->examined_slow < contrast->slow)
 			continue;
 		values_sort(times);
 		g_array_index(list->factors, struct factor, i).period_ns = period_of(times);

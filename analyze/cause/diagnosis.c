@@ -1,6 +1,8 @@
 #include "cause/diagnosis.h"
 
 #include "base/warnings.h"
+#include "cause/tree.h"
+#include "interval/tally.h"
 
 #include <inttypes.h>
 
@@ -77,20 +79,35 @@ bool quota_throttled(const struct notes *notes, uint64_t *count, uint64_t *ns)
 	return true;
 }
 
-/* The longest pieces of one cause. */
+/* The longest pieces of one cause, and whom it delayed. */
 struct sample {
 	cause_key cause;
 	struct example waits[WAITS_SAMPLED];
 	size_t count, shortest;
+	struct tally sufferers; /* the threads of the intervals count as one, under NO_TASK */
+	GArray *blows;		/* struct example, by a sufferer's place in the tally */
 };
+
+static void count_sufferer(struct sample *sample, const struct piece *piece)
+{
+	struct share *share = tally_share(&sample->sufferers,
+					  piece->depth ? piece->chain[piece->depth].task : NO_TASK);
+	size_t place = share - share_at(sample->sufferers.shares, 0);
+
+	share->ns += range_ns(piece->range);
+	g_array_set_size(sample->blows, sample->sufferers.shares->len);
+	example_offer(&g_array_index(sample->blows, struct example, place), piece);
+}
 
 static void sample_piece(void *context, const struct piece *piece)
 {
 	struct sample *sample = context;
 	bool full = sample->count == WAITS_SAMPLED;
 
-	if (piece->cause != sample->cause ||
-	    (full && range_ns(piece->range) <= range_ns(sample->waits[sample->shortest].range)))
+	if (piece->cause != sample->cause)
+		return;
+	count_sufferer(sample, piece);
+	if (full && range_ns(piece->range) <= range_ns(sample->waits[sample->shortest].range))
 		return;
 	sample->waits[full ? sample->shortest : sample->count++] =
 		(struct example){ .range = piece->range, .cpu = piece->cpu };
@@ -115,23 +132,38 @@ static void sample_waits(struct sample *sample, const struct model *model,
 		const struct interval *interval =
 			group_interval(diagnosis->group, g_array_index(slowest, uint32_t, i));
 
-		chain_follow(model, interval->task, interval->range, sample_piece, sample);
+		if (!diagnosis->contrast || interval_is_slow(diagnosis->group, interval))
+			chain_follow(model, interval->task, interval->range, sample_piece, sample);
 	}
 }
 
-static void find_free_cpu(struct diagnosis *diagnosis, const struct model *model)
+static void find_sufferer(struct diagnosis *diagnosis, const struct sample *sample)
 {
-	struct sample sample = { .cause = diagnosis->lead->key };
+	uint64_t total_ns = 0, most_ns = 0;
 
-	sample_waits(&sample, model, diagnosis);
-	for (size_t i = 0; i < sample.count; i++)
-		diagnosis->sampled_wait_ns += range_ns(sample.waits[i].range);
+	for (size_t i = 0; i < sample->blows->len; i++) {
+		uint64_t ns = share_at(sample->sufferers.shares, i)->ns;
+
+		total_ns += ns;
+		if (ns > most_ns) {
+			most_ns = ns;
+			diagnosis->blow = g_array_index(sample->blows, struct example, i);
+		}
+	}
+	diagnosis->one_sufferer = most_ns > total_ns / 2;
+}
+
+static void find_free_cpu(struct diagnosis *diagnosis, const struct model *model,
+			  const struct sample *sample)
+{
+	for (size_t i = 0; i < sample->count; i++)
+		diagnosis->sampled_wait_ns += range_ns(sample->waits[i].range);
 	for (uint32_t cpu = 0; cpu < model->cpu_count; cpu++) {
 		uint64_t idle_ns = 0;
 		struct cpu_walk walk;
 
-		for (size_t i = 0; i < sample.count; i++)
-			for (cpu_walk(&walk, model, cpu, sample.waits[i].range); cpu_next(&walk);)
+		for (size_t i = 0; i < sample->count; i++)
+			for (cpu_walk(&walk, model, cpu, sample->waits[i].range); cpu_next(&walk);)
 				idle_ns += walk.slice.task == IDLE_TASK ? range_ns(walk.slice.range)
 									: 0;
 		if (idle_ns > diagnosis->free_ns && idle_ns > diagnosis->sampled_wait_ns / 2) {
@@ -141,18 +173,59 @@ static void find_free_cpu(struct diagnosis *diagnosis, const struct model *model
 	}
 }
 
+static void examine_preemption(struct diagnosis *diagnosis, const struct model *model, bool matters)
+{
+	g_autoptr(GArray) blows = g_array_new(FALSE, TRUE, sizeof(struct example));
+	struct sample sample = { .cause = diagnosis->lead->key, .blows = blows };
+
+	sample_waits(&sample, model, diagnosis);
+	diagnosis->blow = diagnosis->lead->longest;
+	find_sufferer(diagnosis, &sample);
+	if (matters && !diagnosis->throttled_ns)
+		find_free_cpu(diagnosis, model, &sample);
+	tally_clear(&sample.sufferers);
+}
+
+/* On a busy CPU a throttled thread is switched out to another task, as if that had preempted it. */
+static uint64_t hidden_throttling(const struct diagnosis *diagnosis, const struct model *model)
+{
+	uint64_t preempted_ns = explanation_kind_ns(diagnosis->explanation, CAUSE_PREEMPTED);
+	uint64_t count, ns;
+
+	if (!diagnosis->lead || (cause_kind(diagnosis->lead->key) != CAUSE_PREEMPTED &&
+				 preempted_ns <= diagnosis->explanation->total_ns / 10))
+		return 0;
+	return quota_throttled(model->facts->notes, &count, &ns) && ns >= preempted_ns / 2 ? ns : 0;
+}
+
+/* Only its class's limit takes a real-time task off the CPU for a normal one. */
+static bool gave_way(const struct model *model, const struct example *blow)
+{
+	struct task_walk walk;
+
+	task_walk(&walk, model, blow->sufferer, blow->range);
+	return task_next(&walk) && walk.slice.origin == WAIT_PREEMPTED;
+}
+
 static enum advice advise_on_preemption(const struct diagnosis *diagnosis,
 					const struct model *model)
 {
 	const struct cause *lead = diagnosis->lead;
-	const struct task *culprit = model->tasks[lead->longest.holder];
-	uint64_t when_ns = lead->longest.range.start_ns;
+	const struct example *blow = &diagnosis->blow;
+	const struct task *culprit = model->tasks[blow->holder];
+	uint64_t when_ns = blow->range.start_ns;
+	int prio = task_prio(model, blow->holder, when_ns);
+	int own_prio = task_prio(model, blow->sufferer, when_ns);
+	bool outranks = own_prio < MIN(prio, NORMAL_PRIO_FROM) && prio != UNKNOWN_PRIO;
 
 	if (lead->inversion_ns > lead->ns / 2)
 		return ADVICE_INHERIT_PRIORITY;
 	if (!culprit->traced &&
-	    g_str_has_prefix(task_comm(model, lead->longest.holder, when_ns), "cpftrace"))
+	    g_str_has_prefix(task_comm(model, blow->holder, when_ns), "cpftrace"))
 		return ADVICE_RECORD_LESS;
+
+	if (outranks && prio >= NORMAL_PRIO_FROM && gave_way(model, blow))
+		return ADVICE_RAISE_RT_LIMIT;
 
 	/* It holds the CPU for the thread's sake as much as against it. */
 	for (size_t i = 0; i < diagnosis->explanation->causes->len; i++) {
@@ -164,9 +237,11 @@ static enum advice advise_on_preemption(const struct diagnosis *diagnosis,
 	}
 	if (diagnosis->free_cpu != UNKNOWN_CPU)
 		return ADVICE_USE_FREE_CPU;
-	int prio = task_prio(model, lead->longest.holder, when_ns);
+	if (outranks || prio <= 0) /* no higher priority would help */
+		return ADVICE_NONE;
 
-	if (prio <= 0) /* no priority is above it */
+	/* Among the parts of one command, what one gains another loses. */
+	if (diagnosis->group->kind == GROUP_LIFE && culprit->traced)
 		return ADVICE_NONE;
 	return prio < NORMAL_PRIO_FROM ? ADVICE_OUTRANK : ADVICE_RAISE_PRIORITY;
 }
@@ -178,7 +253,8 @@ static enum advice advise(const struct diagnosis *diagnosis, const struct model 
 	bool quota_known = quota_throttled(model->facts->notes, &throttles, &throttled_ns);
 
 	if (cause_kind(key) == CAUSE_PREEMPTED)
-		return advise_on_preemption(diagnosis, model);
+		return diagnosis->throttled_ns ? ADVICE_NONE
+					       : advise_on_preemption(diagnosis, model);
 	if (cause_kind(key) == CAUSE_INTERRUPT &&
 	    model_irq(model, ID_OF(key))->class == IRQ_DEVICE && !irq_is_timer(model, ID_OF(key)))
 		return ADVICE_MOVE_INTERRUPT;
@@ -250,11 +326,16 @@ struct diagnosis *diagnosis_new(const struct model *model, const struct group *g
 		diagnosis->contrast = group->slow ? contrast_new(model, group) : NULL;
 	}
 	describe_intervals(diagnosis, model);
-	if (choose_lead(diagnosis)) {
-		if (cause_kind(diagnosis->lead->key) == CAUSE_PREEMPTED)
-			find_free_cpu(diagnosis, model);
+
+	bool matters = choose_lead(diagnosis);
+
+	diagnosis->throttled_ns = hidden_throttling(diagnosis, model);
+	if (diagnosis->lead && cause_kind(diagnosis->lead->key) == CAUSE_PREEMPTED)
+		examine_preemption(diagnosis, model, matters);
+	if (diagnosis->throttled_ns > range_ns(model->window) / 2)
+		diagnosis->advice = ADVICE_RAISE_QUOTA;
+	else if (matters)
 		diagnosis->advice = advise(diagnosis, model);
-	}
 	return diagnosis;
 }
 

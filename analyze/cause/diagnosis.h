@@ -29,6 +29,13 @@ struct diagnosis {
 	const struct cause *lead;
 	enum advice advice;
 
+	/* If the lead is a preemption: its longest piece against the task that it delayed most. */
+	struct example blow;
+	bool one_sufferer; /* that task bore over half of it */
+
+	/* The cgroup's throttling, if it is long enough to be what looks like preemption; or 0. */
+	uint64_t throttled_ns;
+
 	/* Another CPU that was idle for most of the lead's longest waits, or UNKNOWN_CPU. */
 	int free_cpu;
 	uint64_t free_ns, sampled_wait_ns;

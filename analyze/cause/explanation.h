@@ -75,6 +75,17 @@ static inline const struct cause *cause_at(const struct explanation *explanation
 	return &g_array_index(explanation->causes, struct cause, index);
 }
 
+static inline uint64_t explanation_kind_ns(const struct explanation *explanation,
+					   enum cause_kind kind)
+{
+	uint64_t ns = 0;
+
+	for (size_t i = 0; i < explanation->causes->len; i++)
+		if (cause_kind(cause_at(explanation, i)->key) == kind)
+			ns += cause_at(explanation, i)->ns;
+	return ns;
+}
+
 /* NULL if there is no such child. */
 const struct node *node_child(const struct node *node, size_t index);
 const struct node *node_largest_child(const struct node *node);

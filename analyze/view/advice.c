@@ -10,13 +10,13 @@ char *advice_text(const struct model *model, const struct diagnosis *diagnosis)
 	if (diagnosis->advice == ADVICE_NONE)
 		return NULL;
 
-	const struct example *example = &diagnosis->lead->longest;
+	const struct example *example =
+		diagnosis->blow.holder ? &diagnosis->blow : &diagnosis->lead->longest;
 	task_id sufferer_id = example->sufferer ? example->sufferer : diagnosis->thread;
 	g_autofree char *sufferer = sufferer_id
 					    ? label_thread(model, sufferer_id, diagnosis->end_ns)
 					    : g_strdup("the thread");
-	g_autofree char *culprit =
-		label_party(model, cause_task(diagnosis->lead->key), diagnosis->end_ns);
+	g_autofree char *culprit = label_culprit(model, diagnosis);
 
 	switch (diagnosis->advice) {
 	case ADVICE_INHERIT_PRIORITY:
@@ -78,12 +78,13 @@ static void remark_on_quota(GPtrArray *remarks, const struct notes *notes,
 		       text_count(count).s, plural(count), text_duration(ns).s,
 		       text_duration(notes->quota_end.quota_ns).s,
 		       text_duration(notes->quota_end.period_ns).s,
-		       suspected ? ""
-				 : " A throttled thread looks preempted while others use its CPU.");
+		       suspected || diagnosis->throttled_ns
+			       ? ""
+			       : " A throttled thread looks preempted while others use its CPU.");
 	else if (suspected)
 		REMARK(remarks,
 		       "cpu.stat shows no throttling of the cgroup that the workload started in, "
-		       "so the quota is another cgroup's.");
+		       "so any quota at work is another cgroup's.");
 }
 
 static void remark_on_running(GPtrArray *remarks, const struct model *model,

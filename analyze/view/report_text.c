@@ -138,9 +138,11 @@ void report_text(FILE *out, const struct report *report)
 	if (!interval) {
 		report_distribution(out, report, diagnosis);
 		report_slowest(out, report, group);
-		fprintf(out, "\nAll %s intervals together", text_count(group->intervals->len).s);
 	}
-	if (!interval || (interval->task != NO_TASK && diagnosis->lead)) {
+	if (diagnosis->lead && (!interval || interval->task != NO_TASK)) {
+		if (!interval)
+			fprintf(out, "\nAll %s intervals together",
+				text_count(group->intervals->len).s);
 		fputc('\n', out);
 		report_tree(out, report, diagnosis);
 	}

@@ -7,13 +7,16 @@
 
 #define ROWS_UNDER_A_NODE 4
 #define CALLS_NOTED 3
+#define ROWS_ON_A_SCREEN 24
 
 struct printer {
 	const struct report *report;
 	const struct diagnosis *diagnosis;
 	struct table *table;
 	uint64_t total_ns;
-	bool brief; /* states only, but for the thread's own waits for a CPU */
+	bool brief;	   /* states only, but for the thread's own waits for a CPU */
+	uint64_t least_ns; /* for a line below the second level */
+	size_t rows;
 };
 
 G_GNUC_PRINTF(2, 3) static void add_note(GString *notes, const char *format, ...)
@@ -80,6 +83,7 @@ static char *notes_of(const struct printer *printer, const struct node *node, in
 static void add_row(struct printer *printer, int level, const char *label, uint64_t ns,
 		    const char *notes)
 {
+	printer->rows++;
 	table_row(printer->table);
 	table_cell(printer->table, "%*s%s", 2 * level, "", label);
 	table_cell(printer->table, " %s ms", text_ms(ns).s);
@@ -98,9 +102,9 @@ static bool is_shown(const struct printer *printer, const struct node *parent, s
 		return true;
 	if (index >= ROWS_UNDER_A_NODE && node->type != NODE_STATE)
 		return false;
-	if (holds_cpu)
+	if (holds_cpu || (parent->type == NODE_TASK && node == node_largest_child(parent)))
 		return true;
-	return !printer->brief && node->ns >= printer->total_ns / (level == 1 ? 200 : 50);
+	return !printer->brief && node->ns >= printer->least_ns / (level == 1 ? 4 : 1);
 }
 
 static void add_children(struct printer *printer, const struct node *parent, int level)
@@ -139,11 +143,20 @@ void report_tree(FILE *out, const struct report *report, const struct diagnosis 
 	static const struct column columns[] = {
 		{ "", LEFT }, { "", RIGHT }, { "", RIGHT }, { "", LEFT }
 	};
-	g_autoptr(table) table = table_new(columns, G_N_ELEMENTS(columns));
 	const struct node *root = diagnosis->explanation->tree;
-	struct printer printer = { report, diagnosis, table, root->ns,
-				   diagnosis->contrast != NULL };
 
-	add_children(&printer, root, 0);
-	table_print(table, out, 2);
+	/* A line is worth a fiftieth of the time, or more if that is what it takes to fit. */
+	for (unsigned int parts = 50;; parts = parts * 2 / 3) {
+		g_autoptr(table) table = table_new(columns, G_N_ELEMENTS(columns));
+		struct printer printer = {
+			report,		 diagnosis, table, root->ns, diagnosis->contrast != NULL,
+			root->ns / parts
+		};
+
+		add_children(&printer, root, 0);
+		if (report->full || printer.rows <= ROWS_ON_A_SCREEN || parts <= 2) {
+			table_print(table, out, 2);
+			return;
+		}
+	}
 }

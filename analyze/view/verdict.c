@@ -9,6 +9,7 @@ struct sentence {
 	const struct model *model;
 	const struct diagnosis *diagnosis;
 	GString *text;
+	uint64_t least_ns; /* what a waker did is told only if it accounts for this much */
 };
 
 #define SAY(sentence, ...) g_string_append_printf((sentence)->text, __VA_ARGS__)
@@ -48,6 +49,8 @@ static void say_waker(struct sentence *sentence, const struct node *waker)
 	const struct node *state = node_largest_child(waker), *cause = node_largest_child(state);
 
 	say_party(sentence, waker->id);
+	if (waker->ns < sentence->least_ns)
+		return;
 	if (state->id == STATE_UNKNOWN) {
 		SAY(sentence, ", of which the trace says too little");
 		return;
@@ -58,6 +61,8 @@ static void say_waker(struct sentence *sentence, const struct node *waker)
 	} else if (state->id != STATE_RUNNABLE) {
 		SAY(sentence, "%s", *extent(cause, state) ? "" : extent(state, waker));
 		say_sleep(sentence, state);
+	} else if (cause->ns < state->ns / 2) {
+		SAY(sentence, "%swaiting for a CPU", extent(state, waker));
 	} else if (cause_task(cause->id)) {
 		SAY(sentence, "%spreempted by ", cause->ns >= waker->ns / 2 ? "" : "partly ");
 		say_party(sentence, cause_task(cause->id));
@@ -106,22 +111,11 @@ static void say_wait(struct sentence *sentence, const struct node *wait)
 	say_party(sentence, cause_task(holder->id));
 }
 
-static uint64_t kind_ns(const struct explanation *explanation, enum cause_kind kind)
-{
-	uint64_t ns = 0;
-
-	for (size_t i = 0; i < explanation->causes->len; i++)
-		ns += cause_kind(cause_at(explanation, i)->key) == kind
-			      ? cause_at(explanation, i)->ns
-			      : 0;
-	return ns;
-}
-
 /* What is left when nobody took the CPU. */
 static void say_undisturbed(struct sentence *sentence)
 {
 	const struct diagnosis *diagnosis = sentence->diagnosis;
-	uint64_t irq_ns = kind_ns(diagnosis->explanation, CAUSE_INTERRUPT);
+	uint64_t irq_ns = explanation_kind_ns(diagnosis->explanation, CAUSE_INTERRUPT);
 	const char *parts[3];
 	g_autofree char *irqs = g_strdup_printf("%s of interrupts", text_duration(irq_ns).s);
 	g_autofree char *faults = g_strdup_printf(
@@ -178,12 +172,41 @@ static void say_budget(struct sentence *sentence, const char *whole)
 				SAY(sentence, "%s in %s", in->ns == said[i]->ns ? "" : ", mostly",
 				    in->call);
 			SAY(sentence, ", ");
+			sentence->least_ns = said[i]->ns / 2;
 			say_sleep(sentence, said[i]);
 		}
 	}
 	SAY(sentence, ".");
 	if (node_child(root, 0)->id == STATE_RUNNING && !node_child(root, 1))
 		say_undisturbed(sentence);
+}
+
+/* What makes a preemption more, or less, than it seems. */
+static void say_meaning(struct sentence *sentence)
+{
+	const struct diagnosis *diagnosis = sentence->diagnosis;
+
+	if (diagnosis->throttled_ns)
+		SAY(sentence,
+		    " A cgroup quota throttled the workload for %s in all, so other tasks may only "
+		    "have used a CPU that it was denied.",
+		    text_duration(diagnosis->throttled_ns).s);
+	else if (diagnosis->lead->inversion_ns > diagnosis->lead->ns / 2)
+		SAY(sentence, " That is a priority inversion.");
+	else if (diagnosis->advice == ADVICE_RAISE_RT_LIMIT && diagnosis->blow.holder)
+		SAY(sentence, " A real-time task gave way to a normal one, which points to the "
+			      "limit on real-time and deadline tasks.");
+}
+
+/* Before its birth and after its death, a thread's time counts as unknown. */
+static void say_life(struct sentence *sentence, const struct interval *interval)
+{
+	const struct task *task = sentence->model->tasks[interval->task];
+	struct range life = { task->born_ns, task->died_ns ? task->died_ns : UINT64_MAX };
+	uint64_t life_ns = range_ns(range_clip(interval->range, life));
+
+	if (life_ns < range_ns(interval->range) - range_ns(interval->range) / 10)
+		SAY(sentence, " It existed for only %s of that time.", text_duration(life_ns).s);
 }
 
 static void say_threads(struct sentence *sentence, const char *whole)
@@ -194,8 +217,7 @@ static void say_threads(struct sentence *sentence, const char *whole)
 
 	SAY(sentence, " %s", diagnosis->thread ? thread : "On average a thread");
 	say_budget(sentence, whole);
-	if (diagnosis->lead->inversion_ns > diagnosis->lead->ns / 2)
-		SAY(sentence, " That is a priority inversion.");
+	say_meaning(sentence);
 }
 
 /* With no thread to account for, the answer is who ran. */
@@ -234,7 +256,8 @@ static void say_interval(struct sentence *sentence)
 	struct word wall = text_duration(range_ns(interval->range));
 
 	if (!group_has_checkpoints(group))
-		SAY(sentence, "With no checkpoints to go by, %s %s %s.", name,
+		SAY(sentence, "With no %scheckpoints to go by, %s %s %s.",
+		    sentence->model->marks->len ? "pair of " : "", name,
 		    group->kind == GROUP_LIFE ? "took" : "is", wall.s);
 	else if (group->intervals->len > 1)
 		SAY(sentence, "%s #%td took %s (the median is %s).", name,
@@ -255,6 +278,8 @@ static void say_interval(struct sentence *sentence)
 		say_busiest(sentence, g_array_append_vals(ranges, &interval->range, 1));
 	} else if (diagnosis->lead) {
 		say_threads(sentence, "it");
+		if (group->kind == GROUP_WINDOW)
+			say_life(sentence, interval);
 	}
 }
 
@@ -273,6 +298,13 @@ char *label_factor(const struct model *model, const struct factor *factor, uint6
 	g_autofree char *tasks = label_tasks(model, factor, time_ns);
 
 	return label_cause(model, factor->cause.key, tasks, time_ns);
+}
+
+char *label_culprit(const struct model *model, const struct diagnosis *diagnosis)
+{
+	return diagnosis->contrast
+		       ? label_tasks(model, factor_at(diagnosis->contrast, 0), diagnosis->end_ns)
+		       : label_party(model, cause_task(diagnosis->lead->key), diagnosis->end_ns);
 }
 
 static void say_occurrence(struct sentence *sentence, const struct factor *factor)
@@ -294,21 +326,24 @@ static void say_occurrence(struct sentence *sentence, const struct factor *facto
 		    factor->seen_typical ? text_count(factor->seen_typical).s : "none");
 }
 
-/* The cause as something that time can be. */
+/* The lead as something that time can be. */
 static void say_factor(struct sentence *sentence, const struct factor *factor)
 {
 	const struct cause *cause = &factor->cause;
+	const struct example *blow = &sentence->diagnosis->blow;
 	uint64_t end_ns = sentence->diagnosis->end_ns;
 	g_autofree char *label = label_factor(sentence->model, factor, end_ns);
 	g_autofree char *tasks = label_tasks(sentence->model, factor, end_ns);
-	g_autofree char *sufferer = label_thread(sentence->model, cause->longest.sufferer, end_ns);
+	g_autofree char *sufferer = label_thread(sentence->model, blow->sufferer, end_ns);
 	enum cause_kind kind = cause_kind(cause->key);
 
 	if (kind == CAUSE_OWN)
 		SAY(sentence, "the thread's own work");
-	else if (kind == CAUSE_PREEMPTED && cause->longest.depth)
+	else if (kind == CAUSE_PREEMPTED && blow->depth && sentence->diagnosis->one_sufferer)
 		SAY(sentence, "%s preempting %s, which the thread was waiting for", tasks,
 		    sufferer);
+	else if (kind == CAUSE_PREEMPTED && blow->depth)
+		SAY(sentence, "%s preempting tasks that the thread was waiting for", tasks);
 	else if (kind == CAUSE_PREEMPTED)
 		SAY(sentence, "%s taking the CPU", tasks);
 	else if (kind == CAUSE_WAITED)
@@ -358,8 +393,7 @@ static void say_lead_factor(struct sentence *sentence)
 	if (first->period_ns)
 		SAY(sentence, "; it happens every %s", text_duration(first->period_ns).s);
 	SAY(sentence, ".");
-	if (first->cause.inversion_ns > first->cause.ns / 2)
-		SAY(sentence, " That is a priority inversion.");
+	say_meaning(sentence);
 	say_uninvolved(sentence);
 }
 
@@ -392,9 +426,14 @@ static void say_group(struct sentence *sentence)
 		SAY(sentence, " Events were lost in %s more, which cannot be judged.",
 		    text_count(group->incomplete).s);
 
+	if (!group->total_ns)
+		return;
 	if (threadless) {
 		g_autoptr(GArray) ranges = group_ranges(group);
 
+		if (group_interval(group, 0)->task == NO_TASK)
+			SAY(sentence,
+			    " They start and end in different threads, so they have no budget.");
 		say_busiest(sentence, ranges);
 	} else if (diagnosis->contrast) {
 		say_lead_factor(sentence);

@@ -65,6 +65,11 @@ DEFINE_AUTOPTR(stage, stage_free)
 	play((const struct cue[]){ __VA_ARGS__ },                                                  \
 	     G_N_ELEMENTS(((const struct cue[]){ __VA_ARGS__ })))
 
+/* Appends to a GArray of cues. */
+#define ADD(cues, ...)                                                                             \
+	g_array_append_vals(cues, (struct cue[]){ __VA_ARGS__ },                                   \
+			    G_N_ELEMENTS(((struct cue[]){ __VA_ARGS__ })))
+
 /* The first task with a tid, which must exist. */
 task_id stage_task(const struct stage *stage, int32_t tid);
 

@@ -7,10 +7,6 @@ enum {
 	FIRST_JOB
 };
 
-#define ADD(cues, ...)                                                                             \
-	g_array_append_vals(cues, (struct cue[]){ __VA_ARGS__ },                                   \
-			    G_N_ELEMENTS(((struct cue[]){ __VA_ARGS__ })))
-
 /* 100 intervals of 1 ms, 10 ms apart. A decoy takes 0.1 ms of each, and every tenth loses 5 ms. */
 static struct stage *play_loop(bool to_a_job)
 {
