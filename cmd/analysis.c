@@ -200,6 +200,8 @@ char *analysis_arguments(const struct query *query)
 		{ " --span ", query->span },
 		{ " --time ", query->time },
 		{ " --tid ", query->tid },
+		{ " --slower-than ", query->slower_than },
+		{ " --group-by ", query->group_by },
 	};
 	GString *words = g_string_new(NULL);
 

@@ -417,6 +417,12 @@ static void say_group(struct sentence *sentence)
 	else if (complete == 1)
 		SAY(sentence, "%s took %s in its one complete interval.", name,
 		    text_duration(group->wall.p50_ns).s);
+	else if (group->wall.max_ns / 2 > group->wall.p50_ns)
+		SAY(sentence,
+		    "%s took %s at the median and %s at most; none of %s intervals is slow (over "
+		    "%s).",
+		    name, text_duration(group->wall.p50_ns).s, text_duration(group->wall.max_ns).s,
+		    text_count(complete).s, text_duration(group->threshold_ns).s);
 	else
 		SAY(sentence,
 		    "%s took %s at the median and %s at most; none of %s intervals stands out.",

@@ -129,6 +129,8 @@ static void the_text_opens_with_the_answer_and_fits_the_screen(G_GNUC_UNUSED voi
 	static const char *const cases[][2] = {
 		{ "preempted.v7.dat --interval 2", "waited 65% for CPU 1, mostly behind hog[116]" },
 		{ "outliers.dat", "5 of 500 intervals were slow" },
+		{ "outliers.dat --slower-than 1s", "(over 1000.000 ms)" },
+		{ "outliers.dat --slower-than 1s", "outliers.dat --slower-than 1s --interval 37" },
 		{ "lock-chain.dat", "which was preempted by" },
 		{ "odd-names.dat --full", "new\\x0aline[420]" },
 		{ "syscalls.dat", "No other task took its CPU" },
