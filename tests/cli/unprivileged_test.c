@@ -125,7 +125,7 @@ static void the_timeline_is_the_threads_own(G_GNUC_UNUSED void **state)
 
 static void other_verbs_say_why_they_cannot(G_GNUC_UNUSED void **state)
 {
-	static const char *const verbs[] = { "system", "syscalls", "profile", "diff " SAMPLE };
+	static const char *const verbs[] = { "system", "syscalls", "profile", ("diff " SAMPLE) };
 	g_autoptr(outcome) events = shell(CPFTRACE " events " SAMPLE);
 
 	assert_contains(events->out, "checkpoint2");

@@ -45,8 +45,8 @@ static void the_samples_join_by_descriptor_and_path(G_GNUC_UNUSED void **state)
 		"/usr/bin/python3 samples/checkpoints.py",
 		BUILD_DIR "/samples/demo",
 		"sh -c 'for n in 1 2; do echo checkpoint$n >&$CPFTRACE_FD; done'",
-		"-u nobody -- sh -c 'eval \"exec $CPFTRACE_FD>&-\"; "
-		"for n in 1 2; do echo checkpoint$n >$CPFTRACE_MARKER; done'",
+		("-u nobody -- sh -c 'eval \"exec $CPFTRACE_FD>&-\"; "
+		 "for n in 1 2; do echo checkpoint$n >$CPFTRACE_MARKER; done'"),
 	};
 
 	need_tracing();
