@@ -1,25 +1,21 @@
 """tracefs, for the peers and for the floors that the kernel sets."""
 
-import ctypes
 import os
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from measure import Failure, output
-
 ROOT = Path("/sys/kernel/tracing")
 INSTANCES = ROOT / "instances"
-CLONE_NEWNS = 0x20000
 
 
 def mount_privately() -> None:
-    """perf would mount tracefs for the whole machine."""
-    if ctypes.CDLL(None, use_errno=True).unshare(CLONE_NEWNS):
-        raise Failure(f"cannot make a mount namespace: {os.strerror(ctypes.get_errno())}")
-    output(["mount", "--make-rprivate", "/"])
-    if not INSTANCES.exists():
-        output(["mount", "-t", "tracefs", "nodev", str(ROOT)])
+    """Starts again in a mount namespace, or perf would mount tracefs for the whole machine."""
+    if not os.path.ismount(ROOT):
+        script = f'mount -t tracefs nodev {ROOT} && exec "$@"'
+        again = [sys.executable, *sys.orig_argv[1:]]
+        os.execvp("unshare", ["unshare", "--mount", "sh", "-c", script, "sh", *again])
 
 
 @contextmanager
