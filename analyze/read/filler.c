@@ -125,6 +125,9 @@ static void fill_probe(struct filler *filler, struct event *event, const struct 
 	/* The caller tells a call that an exception left from a later one at the same depth. */
 	event->mark.frame = value_or(values[1], 0) ^ (caller << 32 | caller >> 32);
 
+	/* In Go the frame is the goroutine, whose calls differ in their depth on its stack. */
+	event->mark.frame += ((uint64_t)value_or(values[5], 0) - value_or(values[4], 0)) << 40;
+
 	/* Some kernels write a uprobe's flags as all ones. */
 	event->context = CONTEXT_TASK;
 }

@@ -19,8 +19,10 @@
 	  "%0:%1 [%2]" }
 #define PROBE \
 	{ OPTIONAL("name", VALUE_STRING), OPTIONAL("frame", VALUE_NUMBER), \
-	  OPTIONAL("caller", VALUE_NUMBER), OPTIONAL("early", VALUE_NUMBER) }, \
+	  OPTIONAL("caller", VALUE_NUMBER), OPTIONAL("early", VALUE_NUMBER), \
+	  OPTIONAL("sp", VALUE_NUMBER), OPTIONAL("top", VALUE_NUMBER) }, \
 	{ "%*name=\"%0\"", "%*name=%0", "%*frame=%1 caller=%2 early=%3", \
+	  "%*frame=%1 caller=%2 sp=%4 top=%5 early=%3", "%*frame=%1 caller=%2 sp=%4 top=%5", \
 	  "%*frame=%1 caller=%2%*", "%*frame=%1%*", "%*" }
 #define VECTOR { NUMBER("vector") }, { "vector=%0" }
 #define IPI { STRING("reason") }, { "(%0)", "reason=%0" }

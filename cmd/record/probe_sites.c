@@ -6,19 +6,22 @@
 
 /*
  * `frame` and `caller` have the same values on entry and at every exit, and so tell a call from
- * those around it. Go moves its stacks, so there the goroutine stands in for the stack pointer.
+ * those around it. Go moves its stacks, so there the goroutine stands in for the stack pointer,
+ * with the call's depth: `top`, the end of the goroutine's stack, less `sp`.
  */
+#define GO_FIELDS(g, caller) "frame=" g ":x64 caller=" caller ":x64 sp=%sp:x64 top=+8(" g "):x64"
+
 static const struct machine {
 	int id;
 	const char *call_fields, *go_call_fields;
 } machines[] = {
 #if defined(__x86_64__)
-	{ EM_X86_64, "frame=%sp:x64 caller=+0(%sp):x64", "frame=%r14:x64 caller=+0(%sp):x64" },
+	{ EM_X86_64, "frame=%sp:x64 caller=+0(%sp):x64", GO_FIELDS("%r14", "+0(%sp)") },
 #endif
 #if defined(__x86_64__) || defined(__i386__)
 	{ EM_386, "frame=%sp:x64 caller=+0(%sp):x32" },
 #elif defined(__aarch64__)
-	{ EM_AARCH64, "frame=%sp:x64 caller=%x30:x64", "frame=%x28:x64 caller=%x30:x64" },
+	{ EM_AARCH64, "frame=%sp:x64 caller=%x30:x64", GO_FIELDS("%x28", "%x30") },
 #endif
 	{ EM_NONE },
 };

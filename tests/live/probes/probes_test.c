@@ -87,6 +87,15 @@ static void each_level_of_a_recursion_is_a_span(void **state G_GNUC_UNUSED)
 			    number_at(json_array_get(calls, i - 1), "end_ns"));
 }
 
+/* Of 21 levels, the innermost panics and has no end. Each of the others pauses first. */
+static void a_go_recursion_pairs_across_a_moved_stack_and_a_panic(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(recording) made = record("--func main.descend -- " PROBED "panics");
+
+	assert_int_equal(number_at(made->report, "groups.0.count"), 20);
+	assert_true(number_at(made->report, "groups.0.wall_ns.min") >= PAUSE_NS);
+}
+
 static void a_span_includes_its_tail_call(void **state G_GNUC_UNUSED)
 {
 	g_autoptr(recording) made = record("--func hand_over -- " PROBED "plain tail");
@@ -207,6 +216,7 @@ int main(void)
 		cmocka_unit_test(a_fixed_address_program_is_found_behind_a_launcher),
 		cmocka_unit_test(a_function_that_throws_survives),
 		cmocka_unit_test(each_level_of_a_recursion_is_a_span),
+		cmocka_unit_test(a_go_recursion_pairs_across_a_moved_stack_and_a_panic),
 		cmocka_unit_test(a_span_includes_its_tail_call),
 		cmocka_unit_test(a_span_without_its_tail_call_says_so),
 		cmocka_unit_test(a_call_left_by_longjmp_is_closed_by_no_other),
