@@ -28,10 +28,13 @@ static void report_breaks(const struct builder *builder)
 	}
 	warnings_add(builder->facts->warnings, "chain_breaks", breaks,
 		     "the chain of switches breaks in %" PRIu64
-		     " place%s with no loss flagged, and the "
-		     "time around each is unknown. A pid filter or CPU hotplug does that, and some "
-		     "kernels drop a few switches; record all tasks, as 'cpftrace record' does",
-		     breaks, plural(breaks));
+		     " place%s with no loss flagged, and the time around each is unknown. %s",
+		     breaks, plural(breaks),
+		     builder->facts->notes->command
+			     ? "The kernel did not record them, as on CPU hotplug; a larger buffer "
+			       "does not help"
+			     : "A pid filter or CPU hotplug does that, and some kernels drop a few "
+			       "switches; record all tasks, as 'cpftrace record' does");
 	warnings_add(builder->facts->warnings, "hotplug", hotplugs,
 		     "a CPU went offline %" PRIu64 " time%s, and does not record its "
 		     "switches meanwhile; keep the CPUs online while recording",
@@ -44,12 +47,14 @@ static void report_losses(const struct builder *builder)
 	g_autofree char *what = events ? g_strdup_printf("%" PRIu64 " events were lost", events)
 				       : g_strdup("events are missing");
 
-	warnings_add(builder->facts->warnings, "lost_events", events ? events : places,
-		     "%s in %" PRIu64
-		     " place%s; that time is unknown, and intervals that it touches "
-		     "are incomplete. Record again with a larger buffer (-b) or fewer events "
-		     "(--minimal)",
-		     what, places, plural(places));
+	warnings_add(
+		builder->facts->warnings, "lost_events", events ? events : places,
+		"%s in %" PRIu64
+		" place%s; that time is unknown, and intervals that it touches are incomplete. %s",
+		what, places, plural(places),
+		!events && warnings_count(builder->facts->warnings, "damaged_file")
+			? "An undamaged copy would have them"
+			: "Record again with a larger buffer (-b) or fewer events (--minimal)");
 }
 
 static void report_wakeups(const struct builder *builder)
