@@ -31,7 +31,8 @@ static inline struct share *tally_share(struct tally *tally, uint32_t key)
 {
 	uint32_t place = tally->recent[(key ^ key >> 22) % TALLY_RECENT];
 
-	if (place && g_array_index(tally->shares, struct share, place - 1).key == key)
+	if (place && tally->shares &&
+	    g_array_index(tally->shares, struct share, place - 1).key == key)
 		return &g_array_index(tally->shares, struct share, place - 1);
 	return tally_find(tally, key);
 }

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#define SAMPLE "samples/crowded/crowded.dat"
+#define SAMPLE DATA "recorded/unprivileged-v1.dat"
 #define REPORT CPFTRACE " report " SAMPLE
 
 static int64_t sum_of(json_t *array)
