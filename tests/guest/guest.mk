@@ -7,16 +7,25 @@
 GUEST_KERNELS := $(BUILD)/guest/6.1 $(BUILD)/guest/6.12-rt
 GUEST_TESTS = $(filter $(BUILD)/tests/live/%,$(TESTS)) $(BUILD)/tests/guest/machine_test
 GUEST_SAMPLES := $(sort $(shell find samples -name '*.guest.sh'))
-guest_chosen = $(foreach job,$(1),$(if $(findstring $(or $(ONLY),/),$(job)),$(job)))
+guest_chosen = $(strip $(foreach job,$(1),$(if $(findstring $(or $(ONLY),/),$(job)),$(job))))
 
-# Jobs whose point is their timing get a guest of their own, with a steady clock.
-GUEST_STEADY := samples/causes/causes.guest.sh $(BUILD)/tests/live/causes_test
+# Jobs that measure times get one CPU, whose clock counts instructions.
+GUEST_STEADY := samples/causes/causes.guest.sh \
+	$(addprefix $(BUILD)/tests/live/,causes_test unprivileged_test)
+GUEST_STEADY_CPUS := -accel tcg -icount shift=1,sleep=off -smp 1
+
+# The other live tests get two that take turns in one thread. Each event that is enabled interrupts
+# every CPU, and with a thread for each that waits for the scheduler of a busy host.
+GUEST_PAIRED = $(filter-out $(GUEST_STEADY),$(filter $(BUILD)/tests/live/%,$(TESTS)))
+GUEST_PAIRED_CPUS := -accel tcg,thread=single -smp 2
 
 # Commands that run the chosen ones of the jobs $(2) on the kernel $(1), and set `status` on failure.
-guest_run = $(call guest_boot,,$(1),$(filter-out $(GUEST_STEADY),$(call guest_chosen,$(2)))) \
-	$(call guest_boot,1,$(1),$(filter $(GUEST_STEADY),$(call guest_chosen,$(2))))
-guest_boot = $(if $(3),STEADY=$(1) tests/guest/boot $(2) $(3) || status=1;)
-guest_need = $(if $(strip $(call guest_chosen,$(1))),,$(error ONLY=$(ONLY) matches none of $(1)))
+guest_run = $(call guest_boot,$(1),$(filter-out $(GUEST_STEADY) $(GUEST_PAIRED),$(2))) \
+	$(call guest_boot,$(1),$(filter $(GUEST_PAIRED),$(2)),$(GUEST_PAIRED_CPUS)) \
+	$(call guest_boot,$(1),$(filter $(GUEST_STEADY),$(2)),$(GUEST_STEADY_CPUS))
+guest_boot = $(if $(call guest_chosen,$(2)), \
+	GUEST_CPUS='$(3)' tests/guest/boot $(1) $(call guest_chosen,$(2)) || status=1;)
+guest_need = $(if $(call guest_chosen,$(1)),,$(error ONLY=$(ONLY) matches none of $(1)))
 
 guest-deps:
 	@.ci/deps qemu-system-x86 cpio e2fsprogs $(if $(shell command -v busybox),,busybox)

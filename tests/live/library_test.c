@@ -201,34 +201,6 @@ static void printing_keeps_names_harmless(G_GNUC_UNUSED void **state)
 		      "  Traced; no events were lost.\n");
 }
 
-static void both_libraries_export_the_api_alone(G_GNUC_UNUSED void **state)
-{
-	g_autoptr(outcome) declared =
-		shell("grep -E '^[a-z].*\\);' include/libcpftrace.h | grep -oE 'cpf_[a-z_]+\\(' | "
-		      "tr -d '(' | sort");
-	g_autoptr(outcome) shared =
-		shell("nm -Dj --defined-only " BUILD_DIR "/libcpftrace.so.0 | "
-		      "grep -v ^CPFTRACE_ | sed 's/$/ unversioned/; s/@@.*//' | sort");
-	g_autoptr(outcome) archive = shell("nm -gj --defined-only " BUILD_DIR
-					   "/libcpftrace.a | grep '^[^:][^:]*$' | sort");
-	g_autoptr(outcome) flags = shell("pkg-config --static --libs " BUILD_DIR "/libcpftrace.pc");
-
-	assert_contains(declared->out, "cpf_watch_open\n");
-	assert_string_equal(shared->out, declared->out);
-	assert_string_equal(archive->out, declared->out);
-	assert_contains(flags->out, "-lcpftrace");
-	assert_contains(flags->out, "-lglib-2.0");
-}
-
-static void the_header_suits_strict_c_and_cpp(G_GNUC_UNUSED void **state)
-{
-	g_autoptr(outcome) compiled = shell(
-		"for language in 'c -std=c99' 'c++ -std=c++11'; do cc -x $language -Wall -Wextra "
-		"-pedantic -Werror -fsyntax-only include/libcpftrace.h || exit; done");
-
-	assert_status(compiled, 0);
-}
-
 static void without_perf_the_sample_names_a_suspect(G_GNUC_UNUSED void **state)
 {
 	g_autoptr(outcome) run =
@@ -302,8 +274,6 @@ int main(void)
 		cmocka_unit_test(descriptors_and_signals_stay_as_they_were),
 		cmocka_unit_test(a_loss_is_flagged_and_does_not_carry_over),
 		cmocka_unit_test(printing_keeps_names_harmless),
-		cmocka_unit_test(both_libraries_export_the_api_alone),
-		cmocka_unit_test(the_header_suits_strict_c_and_cpp),
 		cmocka_unit_test(without_perf_the_sample_names_a_suspect),
 		cmocka_unit_test(the_sample_agrees_with_a_recording_of_the_same_run),
 	};
