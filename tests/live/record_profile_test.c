@@ -132,9 +132,10 @@ static void run_names_the_code_when_own_work_dominates(void **state G_GNUC_UNUSE
 	need_tracing();
 
 	const char *folder = scratch_folder();
-	/* At the highest ordinary priority, other tasks cannot take most of the time. */
-	g_autoptr(outcome) run =
-		shell(CPFTRACE " run --profile -o %s/t.dat -- nice -n -20 " ACTS " exec", folder);
+	/* Other tasks must not take most of the time, and nice counts only within one autogroup. */
+	g_autoptr(outcome) real_time = shell("chrt -f 1 true");
+	g_autoptr(outcome) run = shell(CPFTRACE " run --profile -o %s/t.dat -- %s " ACTS " exec",
+				       folder, real_time->status ? "nice -n -20" : "chrt -f 1");
 
 	assert_status(run, 0);
 	assert_contains(run->out, "stage::burn(int)");
