@@ -16,8 +16,7 @@ static void add_piece(void *context, const struct piece *piece)
 {
 	struct summer *summer = context;
 	GArray *causes = summer->explanation->causes;
-	const struct share *share = tally_share(&summer->places, piece->cause);
-	size_t index = share - share_at(summer->places.shares, 0);
+	size_t index = tally_index(&summer->places, piece->cause);
 	uint64_t ns = piece->weight * range_ns(piece->range);
 
 	if (index == causes->len)

@@ -12,7 +12,7 @@ struct tree {
 void tree_start(struct tree *tree, const struct model *model);
 void tree_add(struct tree *tree, const struct piece *piece);
 void node_sort(struct node *node);
-void node_free(void *node);
+void node_free(void *pointer);
 
 static inline void example_offer(struct example *longest, const struct piece *piece)
 {

@@ -34,7 +34,7 @@ static uint32_t add_share(struct tally *tally, uint32_t key)
 	return shares->len;
 }
 
-struct share *tally_find(struct tally *tally, uint32_t key)
+uint32_t tally_find(struct tally *tally, uint32_t key)
 {
 	if (!tally->shares)
 		tally->shares = g_array_new(FALSE, FALSE, sizeof(struct share));
@@ -44,7 +44,7 @@ struct share *tally_find(struct tally *tally, uint32_t key)
 	if (!place)
 		place = add_share(tally, key);
 	tally->recent[(key ^ key >> 22) % TALLY_RECENT] = place;
-	return &g_array_index(tally->shares, struct share, place - 1);
+	return place - 1;
 }
 
 static int largest_first(const void *a, const void *b)

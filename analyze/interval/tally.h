@@ -24,23 +24,24 @@ void tally_clear(struct tally *tally);
 typedef struct tally tally;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tally, tally_clear)
 
-struct share *tally_find(struct tally *tally, uint32_t key);
+uint32_t tally_find(struct tally *tally, uint32_t key);
 
-/* The share of a key, made if need be. It moves when another is made. */
-static inline struct share *tally_share(struct tally *tally, uint32_t key)
+/* The index of a key's share, which is made if need be: they count up from 0. */
+static inline uint32_t tally_index(struct tally *tally, uint32_t key)
 {
 	uint32_t place = tally->recent[(key ^ key >> 22) % TALLY_RECENT];
 
 	if (place && tally->shares &&
 	    g_array_index(tally->shares, struct share, place - 1).key == key)
-		return &g_array_index(tally->shares, struct share, place - 1);
+		return place - 1;
 	return tally_find(tally, key);
 }
 
 static inline void tally_add(struct tally *tally, uint32_t key, uint64_t ns)
 {
 	if (ns) {
-		struct share *share = tally_share(tally, key);
+		uint32_t index = tally_index(tally, key);
+		struct share *share = &g_array_index(tally->shares, struct share, index);
 
 		share->ns += ns;
 		share->count++;
