@@ -37,11 +37,18 @@ static inline uint32_t tally_index(struct tally *tally, uint32_t key)
 	return tally_find(tally, key);
 }
 
+/* It moves when another is made. */
+static inline struct share *tally_share(struct tally *tally, uint32_t key)
+{
+	uint32_t index = tally_index(tally, key);
+
+	return &g_array_index(tally->shares, struct share, index);
+}
+
 static inline void tally_add(struct tally *tally, uint32_t key, uint64_t ns)
 {
 	if (ns) {
-		uint32_t index = tally_index(tally, key);
-		struct share *share = &g_array_index(tally->shares, struct share, index);
+		struct share *share = tally_share(tally, key);
 
 		share->ns += ns;
 		share->count++;

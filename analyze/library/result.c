@@ -52,7 +52,7 @@ static GArray *time_on_cpus(const struct model *model, uint64_t *unknown_ns)
 
 		*unknown_ns += use->unknown_ns;
 		for (size_t k = 0; k < use->tasks->len; k++)
-			tally_find(&ran, share_at(use->tasks, k)->key)->ns +=
+			tally_share(&ran, share_at(use->tasks, k)->key)->ns +=
 				share_at(use->tasks, k)->ns;
 	}
 	return tally_take(&ran);
