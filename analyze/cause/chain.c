@@ -200,8 +200,12 @@ static void follow(struct follower *follower, task_id task, struct range range)
 	for (task_walk(&walk, model, task, range); task_next(&walk);) {
 		const struct task_slice *slice = &walk.slice;
 
-		follower->chain[depth] =
-			(struct link){ task, slice->state, slice->prio, slice->whole };
+		struct link *link = &follower->chain[depth];
+
+		link->task = task;
+		link->state = slice->state;
+		link->prio = slice->prio;
+		range_copy(&link->slice, &slice->whole);
 		follower->piece.cpu = slice->cpu;
 		if (slice->state == STATE_RUNNING)
 			emit_on_cpu(follower, slice->range, task,

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#define PIECES_PER_EVENT 4
-#define PIECES_ALWAYS 2000000
+#define PIECES_PER_EVENT 2
+#define PIECES_ALWAYS 250000
 
 struct factor_list {
 	const struct model *model;
@@ -56,10 +56,13 @@ static int64_t extra_of(const struct contrast *contrast, uint64_t slow_ns, uint6
 }
 
 static void sum_factors(struct contrast *contrast, struct factor_list *list,
-			const struct group *group)
+			const struct group *group, const struct explanation *all)
 {
 	g_autoptr(explanation) slow = explain_group(list->model, group, EXPLAIN_SLOW);
-	g_autoptr(explanation) typical = explain_group(list->model, group, EXPLAIN_TYPICAL);
+	g_autoptr(explanation) own = all && !group->incomplete
+					     ? NULL
+					     : explain_group(list->model, group, EXPLAIN_COMPLETE);
+	const struct explanation *complete = own ? own : all;
 
 	for (size_t i = 0; i < slow->causes->len; i++) {
 		const struct cause *cause = cause_at(slow, i);
@@ -70,14 +73,17 @@ static void sum_factors(struct contrast *contrast, struct factor_list *list,
 		sum->ns += cause->ns;
 		sum->inversion_ns += cause->inversion_ns;
 	}
-	for (size_t i = 0; i < typical->causes->len; i++)
-		factor_for(list, cause_at(typical, i)->key)->typical_ns += cause_at(typical, i)->ns;
+	for (size_t i = 0; i < complete->causes->len; i++)
+		factor_for(list, cause_at(complete, i)->key)->typical_ns +=
+			cause_at(complete, i)->ns;
 	for (size_t i = 0; i < list->factors->len; i++) {
 		struct factor *factor = &g_array_index(list->factors, struct factor, i);
 
+		factor->typical_ns -= MIN(factor->typical_ns, factor->cause.ns);
 		factor->extra_ns = extra_of(contrast, factor->cause.ns, factor->typical_ns);
 	}
-	contrast->extra_ns = extra_of(contrast, slow->total_ns, typical->total_ns);
+	contrast->extra_ns =
+		extra_of(contrast, slow->total_ns, complete->total_ns - slow->total_ns);
 }
 
 /* Counts the intervals in which each factor is seen. */
@@ -195,7 +201,8 @@ static int most_extra_first(const void *a, const void *b)
 	return (x->extra_ns < y->extra_ns) - (x->extra_ns > y->extra_ns);
 }
 
-struct contrast *contrast_new(const struct model *model, const struct group *group)
+struct contrast *contrast_new(const struct model *model, const struct group *group,
+			      const struct explanation *all)
 {
 	struct contrast *contrast = g_new0(struct contrast, 1);
 
@@ -209,7 +216,7 @@ struct contrast *contrast_new(const struct model *model, const struct group *gro
 	g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
 	struct factor_list list = { model, contrast->factors, places, by_name };
 
-	sum_factors(contrast, &list, group);
+	sum_factors(contrast, &list, group, all);
 	take_census(contrast, &list, group);
 	g_array_sort(contrast->factors, most_extra_first);
 	return contrast;

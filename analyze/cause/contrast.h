@@ -26,7 +26,9 @@ struct contrast {
 	uint64_t examined_slow, examined_typical;
 };
 
-struct contrast *contrast_new(const struct model *model, const struct group *group);
+/* `all`, the explanation of all its intervals, saves a pass; it may be NULL. */
+struct contrast *contrast_new(const struct model *model, const struct group *group,
+			      const struct explanation *all);
 void contrast_free(struct contrast *contrast);
 DEFINE_AUTOPTR(contrast, contrast_free)
 

@@ -323,7 +323,8 @@ struct diagnosis *diagnosis_new(const struct model *model, const struct group *g
 		diagnosis->explanation = explain_interval(model, diagnosis->interval, true);
 	} else {
 		diagnosis->explanation = explain_group(model, group, EXPLAIN_ALL | EXPLAIN_TREE);
-		diagnosis->contrast = group->slow ? contrast_new(model, group) : NULL;
+		diagnosis->contrast =
+			group->slow ? contrast_new(model, group, diagnosis->explanation) : NULL;
 	}
 	describe_intervals(diagnosis, model);
 

@@ -1,7 +1,5 @@
 #include "sched/steps.h"
 
-#define NEARBY_STEPS 16
-
 void steps_clear(struct steps *steps)
 {
 	g_free(steps->at);
@@ -75,10 +73,16 @@ static inline uint32_t search(const struct steps *steps, uint32_t low, uint32_t 
 {
 	uint32_t hint = steps->hint;
 
-	if (hint > low && hint <= high && steps->at[hint - 1].time_low < time_low)
-		for (low = hint; low < high && low - hint < NEARBY_STEPS; low++)
-			if (steps->at[low].time_low >= time_low)
-				return low;
+	if (hint >= low && hint <= high &&
+	    (hint == low || steps->at[hint - 1].time_low < time_low)) {
+		uint32_t stride = 1;
+
+		for (low = hint;
+		     stride <= high - low && steps->at[low + stride - 1].time_low < time_low;
+		     stride *= 2)
+			low += stride;
+		high = low + MIN(stride - 1, high - low);
+	}
 	while (low < high) {
 		uint32_t middle = low + (high - low) / 2;
 

@@ -37,10 +37,7 @@ static inline struct range next_doubt(const struct model *model, union state_val
 	if (!value.cpu_plus_1)
 		return ALL_TIME;
 
-	struct cpu *cpu = &model->cpus[value.cpu_plus_1 - 1];
-
-	if (G_LIKELY(!value.unwoken && is_calm(cpu, whole)))
-		return never;
+	const struct cpu *cpu = &model->cpus[value.cpu_plus_1 - 1];
 	if (value.state == STATE_RUNNING)
 		return next_range(cpu->gaps, from_ns);
 
@@ -81,27 +78,14 @@ void task_walk(struct task_walk *walk, const struct model *model, task_id task, 
 	walk->done_ns = range.start_ns;
 }
 
-bool task_next(struct task_walk *walk)
+/* Ends the slice where doubt begins, or makes it the doubt. */
+G_GNUC_NO_INLINE static void cut_at_doubt(struct task_walk *walk, uint64_t from_ns)
 {
 	const struct step_walk *steps = &walk->steps;
 	struct task_slice *slice = &walk->slice;
-	uint64_t from_ns = walk->done_ns;
+	struct range doubt =
+		next_doubt(walk->model, (union state_value){ steps->value }, steps->whole, from_ns);
 
-	if (from_ns == steps->range.end_ns && !steps_next(&walk->steps))
-		return false;
-
-	union state_value value = { steps->value };
-	struct range doubt = next_doubt(walk->model, value, steps->whole, from_ns);
-
-	*slice = (struct task_slice){
-		.whole = steps->whole,
-		.state = value.state,
-		.cpu = (int)value.cpu_plus_1 - 1,
-		.prio = prio_of(value),
-		.unwoken = value.unwoken,
-		.origin = value.origin,
-		.continued = value.continued,
-	};
 	if (from_ns > steps->range.start_ns) {
 		slice->whole.start_ns = from_ns;
 		slice->continued = true;
@@ -113,8 +97,32 @@ bool task_next(struct task_walk *walk)
 	} else {
 		slice->whole.end_ns = MIN(slice->whole.end_ns, doubt.start_ns);
 	}
-	walk->done_ns = MIN(slice->whole.end_ns, steps->range.end_ns);
-	slice->range = (struct range){ from_ns, walk->done_ns };
+	walk->done_ns = slice->range.end_ns = MIN(slice->whole.end_ns, steps->range.end_ns);
+}
+
+bool task_next(struct task_walk *walk)
+{
+	const struct step_walk *steps = &walk->steps;
+	struct task_slice *slice = &walk->slice;
+	uint64_t from_ns = walk->done_ns;
+
+	if (from_ns == steps->range.end_ns && !steps_next(&walk->steps))
+		return false;
+
+	union state_value value = { steps->value };
+
+	range_copy(&slice->whole, &steps->whole);
+	slice->range.start_ns = from_ns;
+	slice->range.end_ns = walk->done_ns = steps->range.end_ns;
+	slice->state = value.state;
+	slice->cpu = (int)value.cpu_plus_1 - 1;
+	slice->prio = prio_of(value);
+	slice->unwoken = value.unwoken;
+	slice->origin = value.origin;
+	slice->continued = value.continued;
+	if (G_UNLIKELY(value.unwoken || !value.cpu_plus_1 ||
+		       !is_calm(&walk->model->cpus[slice->cpu], steps->whole)))
+		cut_at_doubt(walk, from_ns);
 	return true;
 }
 

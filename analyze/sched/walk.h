@@ -90,8 +90,10 @@ static inline bool cpu_next(struct cpu_walk *walk)
 
 	if (!steps_next(&walk->steps))
 		return false;
-	walk->slice = (struct cpu_slice){ steps->range, steps->whole, ID_OF(steps->value),
-					  TAG_OF(steps->value) };
+	range_copy(&walk->slice.range, &steps->range);
+	range_copy(&walk->slice.whole, &steps->whole);
+	walk->slice.task = ID_OF(steps->value);
+	walk->slice.ending = TAG_OF(steps->value);
 	return true;
 }
 

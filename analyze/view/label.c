@@ -21,7 +21,7 @@ static const struct {
 	[CAUSE_IDLE_CPU] = { "idle_cpu" },
 	[CAUSE_TIMER] = { "timer", "asleep until a timer" },
 	[CAUSE_IO] = { "io" },
-	[CAUSE_SLEEP] = { "sleep", "asleep, waker not known" },
+	[CAUSE_SLEEP] = { "sleep", "asleep, cause not known" },
 	[CAUSE_UNKNOWN] = { "unknown", "unknown" },
 };
 

@@ -174,7 +174,7 @@ static void print_sign(FILE *out, char sign, bool colour)
 {
 	static const int colours[STRIP_LETTERS] = { 32, 31, 33, 36, 35, 34, 92, 91 };
 
-	if (colour && g_ascii_isupper(sign))
+	if (colour && sign >= 'A' && sign < 'A' + STRIP_LETTERS)
 		fprintf(out, "\033[%dm%c\033[0m", colours[sign - 'A'], sign);
 	else
 		fputc(sign, out);

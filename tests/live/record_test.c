@@ -43,7 +43,7 @@ static void the_samples_join_by_descriptor_and_path(G_GNUC_UNUSED void **state)
 	static const char *const commands[] = {
 		"sh samples/checkpoints.sh",
 		"/usr/bin/python3 samples/checkpoints.py",
-		BUILD_DIR "/samples/demo",
+		(BUILD_DIR "/samples/demo"),
 		"sh -c 'for n in 1 2; do echo checkpoint$n >&$CPFTRACE_FD; done'",
 		("-u nobody -- sh -c 'eval \"exec $CPFTRACE_FD>&-\"; "
 		 "for n in 1 2; do echo checkpoint$n >$CPFTRACE_MARKER; done'"),
