@@ -259,6 +259,16 @@ static bool find_exits(struct trail *trail, GArray *exits, GError **error)
 	return exits->len || fail(error, "it never returns");
 }
 
+/* Without .eh_frame, libdw loads the whole file, and libelf then leaks the sections that it had. */
+static Dwarf_CFI *unwinding_of(const struct binary *binary)
+{
+	GElf_Shdr header;
+
+	if (elf_nextscn(binary->elf, NULL) && !binary_section(binary, ".eh_frame", &header))
+		return NULL;
+	return dwarf_getcfi_elf(binary->elf);
+}
+
 GArray *call_exits(struct binary *binary, const struct function *function, GError **error)
 {
 	g_autoptr(GPtrArray) bodies = g_ptr_array_new_with_free_func((GDestroyNotify)body_free);
@@ -269,7 +279,7 @@ GArray *call_exits(struct binary *binary, const struct function *function, GErro
 		return NULL;
 	g_ptr_array_add(bodies, own);
 
-	struct trail trail = { binary, dwarf_getcfi_elf(binary->elf), function->address, bodies };
+	struct trail trail = { binary, unwinding_of(binary), function->address, bodies };
 	bool ok = find_exits(&trail, exits, error);
 
 	dwarf_cfi_end(trail.unwinding);
