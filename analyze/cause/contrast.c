@@ -59,10 +59,11 @@ static void sum_factors(struct contrast *contrast, struct factor_list *list,
 			const struct group *group, const struct explanation *all)
 {
 	g_autoptr(explanation) slow = explain_group(list->model, group, EXPLAIN_SLOW);
-	g_autoptr(explanation) own = all && !group->incomplete
-					     ? NULL
-					     : explain_group(list->model, group, EXPLAIN_COMPLETE);
-	const struct explanation *complete = own ? own : all;
+	g_autoptr(explanation) own = NULL;
+	const struct explanation *complete = all;
+
+	if (!all || group->incomplete)
+		complete = own = explain_group(list->model, group, EXPLAIN_COMPLETE);
 
 	for (size_t i = 0; i < slow->causes->len; i++) {
 		const struct cause *cause = cause_at(slow, i);

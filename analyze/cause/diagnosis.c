@@ -141,7 +141,7 @@ static void find_sufferer(struct diagnosis *diagnosis, const struct sample *samp
 {
 	uint64_t total_ns = 0, most_ns = 0;
 
-	for (size_t i = 0; i < sample->blows->len; i++) {
+	for (size_t i = 0; sample->sufferers.shares && i < sample->blows->len; i++) {
 		uint64_t ns = share_at(sample->sufferers.shares, i)->ns;
 
 		total_ns += ns;
