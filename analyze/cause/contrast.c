@@ -62,8 +62,10 @@ static void sum_factors(struct contrast *contrast, struct factor_list *list,
 	g_autoptr(explanation) own = NULL;
 	const struct explanation *complete = all;
 
-	if (!all || group->incomplete)
-		complete = own = explain_group(list->model, group, EXPLAIN_COMPLETE);
+	if (!all || group->incomplete) {
+		own = explain_group(list->model, group, EXPLAIN_COMPLETE);
+		complete = own;
+	}
 
 	for (size_t i = 0; i < slow->causes->len; i++) {
 		const struct cause *cause = cause_at(slow, i);
