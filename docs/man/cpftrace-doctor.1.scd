@@ -45,9 +45,6 @@ recorded) or *unknown* (the check needs tracefs).
 	Print an object with _can_record_, and _checks_: a list of _check_, _result_
 	and _message_.
 
-*-h*, *--help*
-	Show the options.
-
 # EXIT STATUS
 
 0 if this user can record, 1 if not, 2 for bad usage.

@@ -62,9 +62,6 @@ For a web page, see *--html* in *cpftrace-report*(1).
 *-i*, *--input*, *--from*, *--to*, *--span*, *--slower-than*, *--time*, *--tid*, *--interval*, *--group-by*, *--instance*, *--tsc-mhz*
 	What to read and which part of it; see *cpftrace*(1).
 
-*-h*, *--help*
-	Show the options.
-
 # EXIT STATUS
 
 0 when done, with or without warnings; 2 for bad usage, a capture that cannot be

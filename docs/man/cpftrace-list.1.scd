@@ -39,9 +39,6 @@ Each line has a kind and a name:
 	Print an object with _binary_, _stripped_, and _probes_: a list of _kind_ and
 	_name_.
 
-*-h*, *--help*
-	Show the options.
-
 # EXIT STATUS
 
 0, also when nothing matches; 2 for bad usage or a file that cannot be read.

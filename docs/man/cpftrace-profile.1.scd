@@ -57,7 +57,7 @@ analysed or has no samples, and a *--function* that matches nothing.
 # EXAMPLES
 
 ```
-cpftrace record --profile -- ./app
+sudo cpftrace record --profile -- ./app
 cpftrace profile --system-lib 'libz.so*'
 cpftrace profile --interval worst --threshold 5
 ```

@@ -13,8 +13,8 @@ cpftrace-record - trace a command or a running process, and save trace.dat
 # DESCRIPTION
 
 Records the scheduler, interrupts and the program's checkpoints on every CPU,
-in tracefs instances of its own. This needs root. The file has mode 0600 and is
-saved also after Ctrl-C, SIGTERM or a crash of the command.
+in tracefs instances of its own. This needs root, or *--unprivileged*. The file
+has mode 0600 and is saved also after Ctrl-C, SIGTERM or a crash of the command.
 
 # OPTIONS
 
@@ -28,7 +28,7 @@ saved also after Ctrl-C, SIGTERM or a crash of the command.
 
 *-e*, *--event* _EVENT_
 	Also record these events: _SYSTEM_:_EVENT_, a system, an event or a glob.
-	Repeatable.
+	Repeat it or use commas.
 
 *-b*, *--buffer-size* _SIZE_
 	The kernel's buffer for each CPU, in KiB or with K, M or G. The default
@@ -101,17 +101,19 @@ saved also after Ctrl-C, SIGTERM or a crash of the command.
 	Sample which code uses the CPU, for *cpftrace-profile*(1).
 
 *-F*, *--frequency* _HZ_
-	Samples for each second of a thread's CPU time, by default 997.
+	Samples for each second of a thread's CPU time, by default 997 and at most
+	20000.
 
 *-g*, *--sleep-stacks*
 	Take the stack where a traced thread goes to sleep.
 
 *--stack-size* _KIB_
-	How much of a stack is unwound, by default 16.
+	How much of a stack is unwound, by default 16 and at most 60.
 
 # ENVIRONMENT
 
-The command gets these. Each line that it writes to either is a checkpoint.
+The command gets these. Each line that it writes to the descriptor or the path is
+a checkpoint.
 
 *CPFTRACE_FD*
 	The number of an inherited descriptor.
@@ -122,6 +124,10 @@ The command gets these. Each line that it writes to either is a checkpoint.
 *CPFTRACE_ID*
 	That file's device and inode, as _DEV_:_INO_, by which to tell that the
 	descriptor has not been reused.
+
+*CPFTRACE_MARKER_ID*
+	The same for the path, set with *--unprivileged*, where the path is a pipe and
+	the descriptor a socket.
 
 # EXIT STATUS
 

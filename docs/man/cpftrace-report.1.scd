@@ -10,11 +10,13 @@ cpftrace-report - say where the time between checkpoints went, and who took it
 
 # DESCRIPTION
 
-Opens with the answer in a few sentences. For one interval it then gives the
-thread's time budget, who held its CPU, what the tasks that it waited for were
-doing, everything that ran on each CPU, and a strip for each CPU. For many it
-gives their distribution, the causes that set the slow ones apart, the slowest,
-and the totals. With no checkpoints it covers the command's whole life.
+Reads the capture _FILE_, by default trace.dat, and opens with the answer in a
+few sentences. For one interval it then gives the thread's time budget, who held
+its CPU, what the tasks that it waited for were doing, everything that ran on
+each CPU, and a strip for each CPU. For many it gives their distribution, the
+causes that set the slow ones apart, the slowest, and the totals. With no
+checkpoints it covers the recorded command's life, or the whole of another
+tool's capture.
 
 # OPTIONS
 

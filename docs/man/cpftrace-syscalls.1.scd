@@ -63,9 +63,6 @@ own calls are left out. A burst of failing calls is pointed out.
 *-i*, *--input*, *--from*, *--to*, *--span*, *--slower-than*, *--time*, *--tid*, *--interval*, *--group-by*, *--instance*, *--tsc-mhz*
 	Say what to read and which part of it; see *cpftrace*(1).
 
-*-h*, *--help*
-	Print the options.
-
 # EXIT STATUS
 
 0 when done, with or without warnings. 2 for bad usage, or a file that cannot be
@@ -73,8 +70,10 @@ analysed.
 
 # EXAMPLES
 
-	cpftrace syscalls --all --sort failed --top 5++
+```
+cpftrace syscalls --all --sort failed --top 5
 cpftrace syscalls --interval worst --table thread_calls --csv
+```
 
 # SEE ALSO
 

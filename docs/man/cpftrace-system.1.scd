@@ -64,9 +64,6 @@ Block I/O needs *record --io*. The output ends with what the trace cannot tell.
 *-i*, *--input*, *--from*, *--to*, *--span*, *--slower-than*, *--time*, *--tid*, *--interval*, *--group-by*, *--instance*, *--tsc-mhz*
 	Say what to read and which part of it; see *cpftrace*(1).
 
-*-h*, *--help*
-	Print the options.
-
 # EXIT STATUS
 
 0 when done, with or without warnings. 2 for bad usage, or a file that cannot be
@@ -74,8 +71,10 @@ analysed.
 
 # EXAMPLES
 
-	cpftrace system --all --table latency --sort p99++
+```
+cpftrace system --all --table latency --sort p99
 cpftrace system --all --every 100ms --table threads --top 3
+```
 
 # SEE ALSO
 

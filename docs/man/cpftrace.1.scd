@@ -8,7 +8,9 @@ cpftrace - say which tasks ran between a program's checkpoints, and why it waite
 
 *cpftrace* _VERB_ [_OPTION_...]
 
-*cpftrace* *--help* | *--version*
+*cpftrace* [_VERB_] *--help*
+
+*cpftrace* *--version*
 
 # DESCRIPTION
 
@@ -45,7 +47,10 @@ Results go to standard output; warnings and progress go to standard error.
 
 # SELECTORS
 
-The reading verbs share these.
+The reading verbs are all but *record*, *run*, *list* and *doctor*. They share
+these, except that *diff* has no *--input* and *export* no *--json*. A file
+remembers the checkpoints, span or function that it was recorded with, and is
+read by that choice unless another is made.
 
 *-i*, *--input* _FILE_
 	The capture, which may also be given as the argument. The default is
@@ -68,11 +73,12 @@ The reading verbs share these.
 	time.
 
 *--interval* _N_|*worst*
-	One interval of the first group, numbered from 0.
+	One interval of the first group, numbered from 0. A group is the intervals
+	that have the same names.
 
 *--slower-than* _DURATION_
-	An interval is slow above this, as in 500us or 5ms. The default is twice the
-	median, and at least 50us more than it.
+	An interval is slow above this, as in 500us or 5ms; the other units are ns, s,
+	m and h. The default is twice the median, and at least 50us more than it.
 
 *--group-by* *thread*|*process*|*cgroup*
 	What other tasks are summed by.
@@ -101,11 +107,21 @@ The reading verbs share these.
 	A *--fail-if* condition cannot be decided.
 
 *record* and *run* pass on the command's status; see *cpftrace-record*(1).
+*doctor* exits with 1 if this user cannot record.
 
 # ENVIRONMENT
 
 *NO_COLOR*
 	Turns off colour, which is otherwise used on a terminal.
+
+*TMPDIR*
+	Where a capture that comes through a pipe is copied to.
+
+# FILES
+
+_PREFIX_/share/doc/cpftrace
+	The manual, which starts at README.md: examples, what each figure means, the
+	warnings and the JSON fields.
 
 # SEE ALSO
 
