@@ -8,7 +8,7 @@
 #define EXAMPLE                                                                                    \
 	"^\\$ cpftrace ((?:report|timeline|diff|system|syscalls|profile) "                         \
 	".*(?:samples|tests/data)/.*)\n((?:(?!\\$ |```).*\n)*)"
-#define LINK "\\]\\(([^):#]+)[^):]*\\)"
+#define LINK "\\]\\(([^):#]*)#?([^):]*)\\)"
 
 /* Calls `check` for each match on each page, and returns how many there were. */
 static size_t for_each_match(const char *pattern,
@@ -34,27 +34,59 @@ static size_t for_each_match(const char *pattern,
 	return count;
 }
 
+/* A pattern for output that is the quote, with any lines in place of each "...". */
+static char *quote_pattern(const char *quote)
+{
+	g_autofree char *escaped = g_regex_escape_string(quote, -1);
+	g_auto(GStrv) parts = g_strsplit(escaped, "\\.\\.\\.\n", 0);
+	g_autofree char *joined = g_strjoinv("(?:.*\n)+", parts);
+
+	return g_strconcat("\\A", joined, "\\z", NULL);
+}
+
 static void check_example(const char *page, GMatchInfo *match)
 {
 	g_autofree char *arguments = g_match_info_fetch(match, 1);
-	g_autofree char *quoted = g_match_info_fetch(match, 2);
-	g_autoptr(outcome) ran = shell(CPFTRACE " 2>&1 %s", arguments);
-	g_auto(GStrv) lines = g_strsplit(quoted, "\n", 0);
+	g_autofree char *quote = g_match_info_fetch(match, 2);
+	g_autofree char *pattern = quote_pattern(quote);
+	g_autoptr(outcome) ran = shell(CPFTRACE " %s", arguments);
 
-	for (size_t i = 0; lines[i]; i++)
-		if (strcmp(g_strstrip(lines[i]), "...") != 0 && !strstr(ran->out, lines[i]))
-			fail_msg("%s quotes \"%s\", but '%s' prints:\n%s", page, lines[i],
-				 arguments, ran->out);
+	assert_status(ran, 0);
+	if (!g_regex_match_simple(pattern, ran->out, 0, 0))
+		fail_msg("%s quotes:\n%s\nbut '%s' prints:\n%s", page, quote, arguments, ran->out);
+}
+
+/* Whether a heading has this anchor: its words in lower case, joined by hyphens. */
+static bool has_anchor(const char *text, const char *anchor)
+{
+	g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
+
+	for (size_t i = 0; lines[i]; i++) {
+		g_autoptr(GString) made = g_string_new(NULL);
+
+		if (lines[i][0] != '#')
+			continue;
+		for (const char *c = lines[i] + strspn(lines[i], "# "); *c; c++)
+			if (g_ascii_isalnum(*c) || strchr(" -_", *c))
+				g_string_append_c(made, *c == ' ' ? '-' : g_ascii_tolower(*c));
+		if (strcmp(made->str, anchor) == 0)
+			return true;
+	}
+	return false;
 }
 
 static void check_link(const char *page, GMatchInfo *match)
 {
 	g_autofree char *target = g_match_info_fetch(match, 1);
+	g_autofree char *anchor = g_match_info_fetch(match, 2);
 	g_autofree char *folder = g_path_get_dirname(page);
-	g_autofree char *path = g_build_filename(folder, target, NULL);
+	g_autofree char *path = *target ? g_build_filename(folder, target, NULL) : g_strdup(page);
+	g_autofree char *text = NULL;
 
-	if (!g_file_test(path, G_FILE_TEST_EXISTS))
+	if (!g_file_get_contents(path, &text, NULL, NULL))
 		fail_msg("%s links to %s, which is not there", page, target);
+	if (*anchor && !has_anchor(text, anchor))
+		fail_msg("%s links to #%s, which is no heading of %s", page, anchor, path);
 }
 
 static void examples_print_what_is_quoted(G_GNUC_UNUSED void **state)
