@@ -8,10 +8,13 @@
 
 #define UNKNOWN_TID (-1)
 #define UNKNOWN_CPU (-1)
+#define MAX_TID (1 << 22) /* the kernel's PID_MAX_LIMIT */
+#define MAX_ERRNO 4095
+
+/* Priorities are the kernel's: -1 deadline, 0..99 real-time, 100..139 normal. */
 #define NORMAL_PRIO_FROM 100
-#define UNKNOWN_PRIO                                                                               \
-	255 /* otherwise the kernel's: -1 deadline, 0..99 real-time, 100..139 normal               \
-	     */
+#define DEFAULT_PRIO 120
+#define UNKNOWN_PRIO 255
 
 enum event_kind {
 	EVENT_OTHER, /* says only that `tid` was on `cpu` */

@@ -1,43 +1,26 @@
 #include "base/marker.h"
 
-#include <string.h>
+#include "base/slice.h"
 
-struct text {
-	const char *at;
-	size_t length;
-};
-
-static struct text after(struct text text, size_t count)
+static struct slice trimmed(struct slice text)
 {
-	return (struct text){ text.at + count, text.length - count };
-}
-
-static struct text trimmed(struct text text)
-{
-	while (text.length && g_ascii_isspace(text.at[0]))
-		text = after(text, 1);
-	while (text.length && g_ascii_isspace(text.at[text.length - 1]))
-		text.length--;
-	return text;
-}
-
-static bool starts_with(struct text text, const char *prefix)
-{
-	return text.length >= strlen(prefix) && !memcmp(text.at, prefix, strlen(prefix));
+	while (text.size && g_ascii_isspace(text.at[0]))
+		text = slice_after(text, 1);
+	return slice_chomped(text);
 }
 
 /* For "X|pid" and "X|pid|rest", with X a capital letter, gives the rest. */
-static bool is_atrace(struct text line, struct text *rest)
+static bool is_atrace(struct slice line, struct slice *rest)
 {
 	size_t end = 2;
 
-	if (line.length < 2 || !g_ascii_isupper(line.at[0]) || line.at[1] != '|')
+	if (line.size < 2 || !g_ascii_isupper(line.at[0]) || line.at[1] != '|')
 		return false;
-	while (end < line.length && g_ascii_isdigit(line.at[end]))
+	while (end < line.size && g_ascii_isdigit(line.at[end]))
 		end++;
-	if (end < line.length && line.at[end] != '|')
+	if (end < line.size && line.at[end] != '|')
 		return false;
-	*rest = trimmed(after(line, MIN(end + 1, line.length)));
+	*rest = trimmed(slice_after(line, MIN(end + 1, line.size)));
 	return true;
 }
 
@@ -53,21 +36,21 @@ static void set_mark(struct event *event, enum mark_role role, name_id name)
 
 void marker_parse(struct event *event, struct names *names, const char *line, size_t length)
 {
-	struct text text = trimmed((struct text){ line, strnlen(line, length) }), rest;
+	struct slice text = trimmed((struct slice){ line, strnlen(line, length) }), rest;
 
 	event->kind = EVENT_OTHER;
-	if (starts_with(text, MARKER_OWN_PREFIX)) {
-		if (text.length == strlen(MARKER_START) && starts_with(text, MARKER_START))
+	if (slice_starts(text, MARKER_OWN_PREFIX)) {
+		if (slice_is(text, MARKER_START))
 			set_mark(event, MARK_START, NO_NAME);
 	} else if (is_atrace(text, &rest)) {
 		if (text.at[0] == 'B')
-			set_mark(event, MARK_BEGIN, names_intern(names, rest.at, rest.length));
+			set_mark(event, MARK_BEGIN, names_intern(names, rest.at, rest.size));
 		else if (text.at[0] == 'E')
 			set_mark(event, MARK_END, NO_NAME);
-	} else if (text.length == 1 && text.at[0] == 'E') {
+	} else if (slice_is(text, "E")) {
 		set_mark(event, MARK_END, NO_NAME);
-	} else if (text.length && !starts_with(text, "trace_event_clock_sync:")) {
+	} else if (text.size && !slice_starts(text, "trace_event_clock_sync:")) {
 		/* atrace writes the clock lines at the start of every capture. */
-		set_mark(event, MARK_POINT, names_intern(names, text.at, text.length));
+		set_mark(event, MARK_POINT, names_intern(names, text.at, text.size));
 	}
 }

@@ -71,22 +71,7 @@ int own_switch_compare(const void *a, const void *b)
 
 	if (x->tid != y->tid)
 		return x->tid < y->tid ? -1 : 1;
-	return (x->time_ns > y->time_ns) - (x->time_ns < y->time_ns);
-}
-
-size_t array_lower_bound(const GArray *array, const void *key, GCompareFunc compare)
-{
-	size_t bytes = g_array_get_element_size((GArray *)array), low = 0, high = array->len;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (compare(array->data + middle * bytes, key) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return COMPARE(x->time_ns, y->time_ns);
 }
 
 static bool is_count(uint64_t value)

@@ -7,6 +7,7 @@
 
 #include "base/dat.h"
 #include "base/range.h"
+#include "base/search.h"
 
 #define OBSERVATION_ATTACHMENT "unprivileged"
 #define OBSERVATION_VERSION 1
@@ -82,6 +83,3 @@ struct observation *observation_read(const struct attachment *attachment, GError
 
 /* Orders two struct own_switch as `switches` holds them. */
 int own_switch_compare(const void *a, const void *b);
-
-/* The index of the first element of a sorted array that is not below the key, or their number. */
-size_t array_lower_bound(const GArray *array, const void *key, GCompareFunc compare);

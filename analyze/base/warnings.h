@@ -11,6 +11,9 @@ struct warning {
 	char *message; /* what happened, then the remedy; may quote raw bytes of the trace */
 };
 
+/* The code of the warning about a trace.dat that is cut off or corrupt. */
+#define WARNING_DAMAGE "damaged_file"
+
 /* An array of struct warning, which owns their messages. */
 GArray *warnings_new(void);
 

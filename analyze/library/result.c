@@ -1,5 +1,6 @@
 #include "library/result.h"
 
+#include "base/search.h"
 #include "interval/budget.h"
 #include "interval/suspects.h"
 #include "sched/builder.h"
@@ -38,7 +39,7 @@ static int by_delay(const void *a, const void *b)
 	uint64_t x = (*(const struct cpf_task *const *)a)->delayed_ns;
 	uint64_t y = (*(const struct cpf_task *const *)b)->delayed_ns;
 
-	return (x < y) - (x > y);
+	return COMPARE(y, x);
 }
 
 /* As struct share, over all CPUs. */

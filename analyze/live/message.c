@@ -6,7 +6,6 @@
 
 #define PREFIX MARKER_OWN_PREFIX "v1 "
 #define MOST_DIGITS 18 /* 31 years of nanoseconds */
-#define MOST_TID (1 << 22)
 
 /* A number and a space. */
 static bool take_number(const char **at, uint64_t *number)
@@ -24,7 +23,7 @@ static bool take_tid(const char **at, int32_t *tid)
 {
 	uint64_t number;
 
-	if (!take_number(at, &number) || !number || number > MOST_TID)
+	if (!take_number(at, &number) || !number || number > MAX_TID)
 		return false;
 	*tid = number;
 	return true;

@@ -116,7 +116,7 @@ void own_switches_drain(struct own_switches *switches, struct observation *obser
 		while ((record = perf_ring_next(source->ring)))
 			take_record(source, record, observation);
 		if (full)
-			add_gap(observation, source->last_ns, clock_ns(CLOCK_MONOTONIC));
+			add_gap(observation, source->last_ns, monotonic_ns());
 	}
 }
 

@@ -7,11 +7,8 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-/* The kernel gives the first pid namespace this inode. */
-#define FIRST_PID_NAMESPACE 0xEFFFFFFCU
 #define PATH_BYTES 48
 
 /* A task's counters since its birth, as last read. */
@@ -70,13 +67,10 @@ static bool hides_tasks(const struct proc_scan *scan)
 
 void proc_scan_describe(const struct proc_scan *scan, struct observation *observation)
 {
-	g_autofree char *path = g_build_filename(scan->root, "self/ns/pid", NULL);
-	struct stat namespace;
-
 	observation->tick_ns = proc_tick_ns();
 	if (hides_tasks(scan))
 		observation->flags |= OBSERVED_HIDEPID;
-	if (!stat(path, &namespace) && namespace.st_ino != FIRST_PID_NAMESPACE)
+	if (!proc_pids_are_global(scan->root))
 		observation->flags |= OBSERVED_CONTAINER;
 }
 
@@ -220,7 +214,7 @@ static gboolean is_gone(G_GNUC_UNUSED void *tid, void *counters, void *scan)
 
 struct snapshot proc_scan_take(struct proc_scan *scan, GArray *usages)
 {
-	struct snapshot snapshot = { .scan.start_ns = clock_ns(CLOCK_MONOTONIC) };
+	struct snapshot snapshot = { .scan.start_ns = monotonic_ns() };
 	uint64_t started_ticks = clock_ns(CLOCK_BOOTTIME) / scan->user_tick_ns;
 	DIR *root = opendir(scan->root);
 
@@ -233,6 +227,6 @@ struct snapshot proc_scan_take(struct proc_scan *scan, GArray *usages)
 	}
 	g_hash_table_foreach_remove(scan->tasks, is_gone, scan);
 	scan->started_ticks = started_ticks;
-	snapshot.scan.end_ns = clock_ns(CLOCK_MONOTONIC);
+	snapshot.scan.end_ns = monotonic_ns();
 	return snapshot;
 }

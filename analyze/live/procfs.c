@@ -3,11 +3,13 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define STAMP_TRIES 4
 #define STATUS_BYTES 16384
 #define PF_KTHREAD 0x00200000
+#define FIRST_PID_NAMESPACE 0xEFFFFFFCU /* its inode */
 
 /* Fields of stat, numbered as in proc(5). */
 enum {
@@ -136,7 +138,7 @@ struct stamp proc_stamp_self(void)
 		uint64_t before_ns = stamp.wait_ns;
 
 		stamp.cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-		stamp.time_ns = clock_ns(CLOCK_MONOTONIC);
+		stamp.time_ns = monotonic_ns();
 		stamp.wait_ns = own_wait_ns();
 		if (stamp.wait_ns == before_ns)
 			return stamp;
@@ -171,4 +173,12 @@ int32_t proc_outer_tid(int32_t pid, int32_t inner_tid)
 		if (innermost_tid(tasks, name) == inner_tid)
 			return strtol(name, NULL, 10);
 	return 0;
+}
+
+bool proc_pids_are_global(const char *root)
+{
+	g_autofree char *path = g_build_filename(root, "self/ns/pid", NULL);
+	struct stat namespace;
+
+	return stat(path, &namespace) || namespace.st_ino == FIRST_PID_NAMESPACE;
 }

@@ -44,4 +44,12 @@ struct stamp proc_stamp_self(void);
 /* The tid here of a thread that calls itself `inner_tid` in its own pid namespace; 0 if gone. */
 int32_t proc_outer_tid(int32_t pid, int32_t inner_tid);
 
+/* Whether this process is in the first pid namespace, whose numbers traces hold. */
+bool proc_pids_are_global(const char *root);
+
 uint64_t clock_ns(clockid_t clock);
+
+static inline uint64_t monotonic_ns(void)
+{
+	return clock_ns(CLOCK_MONOTONIC);
+}

@@ -66,7 +66,7 @@ static struct sampler *sampler_new(const struct sampler_options *options)
 				.attr = sampler_attr(options, stream),
 				.stream = stream,
 				.cpu = cpu,
-				.last_ns = clock_ns(CLOCK_MONOTONIC),
+				.last_ns = monotonic_ns(),
 				.speakers = options->attach && stream != STREAM_TASKS
 						    ? g_hash_table_new(NULL, NULL)
 						    : NULL,
@@ -242,7 +242,7 @@ static struct source *oldest_source(struct sampler *sampler, uint64_t before_ns)
  */
 void sampler_drain(struct sampler *sampler, sampled_handler *handler, void *context)
 {
-	uint64_t horizon_ns = clock_ns(CLOCK_MONOTONIC);
+	uint64_t horizon_ns = monotonic_ns();
 
 	for (size_t i = 0; i < sampler->count; i++)
 		peek(&sampler->sources[i]);
@@ -265,7 +265,7 @@ void sampler_finish(struct sampler *sampler, sampled_handler *handler, void *con
 
 		if (lost > source->lost) {
 			source->next = (struct sampled){ .kind = SAMPLED_LOSS,
-							 .time_ns = clock_ns(CLOCK_MONOTONIC),
+							 .time_ns = monotonic_ns(),
 							 .loss.count = lost - source->lost };
 			hand_out(source, handler, context);
 		}

@@ -1,6 +1,7 @@
 #include "live/sched_tap.h"
 
 #include "base/bounds.h"
+#include "base/search.h"
 #include "live/perf_ring.h"
 #include "live/procfs.h"
 #include "live/tracefs_root.h"
@@ -126,7 +127,7 @@ static struct sighting sight_self(void)
 
 	do {
 		sighting.cpu = sched_getcpu();
-		sighting.time_ns = clock_ns(CLOCK_MONOTONIC);
+		sighting.time_ns = monotonic_ns();
 	} while (sighting.cpu != sched_getcpu());
 	return sighting;
 }
@@ -217,13 +218,6 @@ static void read_ring(struct reading *reading, struct perf_ring *ring, int cpu)
 		add_loss(reading, cpu, MAX(latest_ns, stretch->first.time_ns));
 }
 
-static int by_time(const void *a, const void *b)
-{
-	uint64_t x = ((const struct event *)a)->time_ns, y = ((const struct event *)b)->time_ns;
-
-	return (x > y) - (x < y);
-}
-
 static struct event event_of(struct sighting sighting, int32_t tid)
 {
 	return (struct event){ sighting.time_ns, tid, sighting.cpu, EVENT_OTHER, CONTEXT_TASK };
@@ -253,7 +247,7 @@ GArray *sched_tap_read(struct sched_tap *tap, const struct stretch *stretch, str
 	struct event first = event_of(stretch->first, reading.global_tid);
 	struct event last = event_of(stretch->last, reading.global_tid);
 
-	g_array_sort(reading.events, by_time);
+	g_array_sort(reading.events, by_first_u64);
 	g_array_prepend_val(reading.events, first);
 	return g_array_append_val(reading.events, last);
 }

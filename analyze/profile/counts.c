@@ -41,8 +41,8 @@ static int by_samples(const void *a, const void *b)
 	const struct count *left = a, *right = b;
 
 	if (left->samples != right->samples)
-		return order_of(right->samples, left->samples);
-	return order_of(left->key, right->key) ?: order_of(left->subkey, right->subkey);
+		return COMPARE(right->samples, left->samples);
+	return COMPARE(left->key, right->key) ?: COMPARE(left->subkey, right->subkey);
 }
 
 GArray *counts_finish(struct counts *counts)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/search.h"
 
 #include <stdint.h>
 
@@ -25,10 +26,4 @@ GArray *counts_finish(struct counts *counts);
 static inline const struct count *count_at(const GArray *counts, size_t index)
 {
 	return &g_array_index(counts, struct count, index);
-}
-
-/* -1, 0 or 1, for sorting. */
-static inline int order_of(int64_t left, int64_t right)
-{
-	return (left > right) - (left < right);
 }

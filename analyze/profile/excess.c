@@ -46,8 +46,9 @@ static double extra(const struct excess *excess, uint64_t slow, uint64_t typical
 
 static int by_charged(const void *a, const void *b)
 {
-	return order_of(((const struct excess_row *)b)->charged_ns,
-			((const struct excess_row *)a)->charged_ns);
+	const struct excess_row *x = a, *y = b;
+
+	return COMPARE(y->charged_ns, x->charged_ns);
 }
 
 static struct excess_row row_of(const struct excess *excess, double period_ns,

@@ -148,7 +148,7 @@ static bool is_selected(const struct profile *profile, GHashTable *own, const st
 
 static int by_task(const void *a, const void *b)
 {
-	return order_of(((const struct weight *)a)->task, ((const struct weight *)b)->task);
+	return COMPARE(((const struct weight *)a)->task, ((const struct weight *)b)->task);
 }
 
 /* The counts' keys are the task, and twice the stack plus whether it is cut. */

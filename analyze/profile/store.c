@@ -207,18 +207,3 @@ struct store *store_read(const GPtrArray *attachments, GError **error)
 		return g_steal_pointer(&store);
 	return NULL;
 }
-
-size_t samples_find(const GArray *samples, uint64_t time_ns)
-{
-	size_t low = 0, high = samples->len;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (g_array_index(samples, struct sample, middle).time_ns < time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}

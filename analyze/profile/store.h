@@ -6,6 +6,7 @@
 
 #include "base/dat.h"
 #include "base/range.h"
+#include "base/search.h"
 
 #define STORE_ATTACHMENT "stacks"
 #define STORE_VERSION 1
@@ -94,7 +95,10 @@ void store_attach(const struct store *store, GPtrArray *attachments);
 struct store *store_read(const GPtrArray *attachments, GError **error);
 
 /* The index of the first sample at or after the time, or their number. */
-size_t samples_find(const GArray *samples, uint64_t time_ns);
+static inline size_t samples_find(const GArray *samples, uint64_t time_ns)
+{
+	return array_first_from(samples, time_ns);
+}
 
 static inline const char *store_text(const struct store *store, uint32_t text)
 {

@@ -1,5 +1,7 @@
 #include "read/addresses.h"
 
+#include "base/search.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -32,14 +34,6 @@ void addresses_free(struct addresses *addresses)
 	g_free(addresses);
 }
 
-static int by_address(const void *a, const void *b)
-{
-	uint64_t left = ((const struct entry *)a)->address;
-	uint64_t right = ((const struct entry *)b)->address;
-
-	return (left > right) - (left < right);
-}
-
 static GArray *read_entries(struct slice text)
 {
 	GArray *entries = g_array_sized_new(FALSE, FALSE, sizeof(struct entry), 1);
@@ -56,7 +50,7 @@ static GArray *read_entries(struct slice text)
 		if (entry.address && entry.rest.size > 3)
 			g_array_append_val(entries, entry);
 	}
-	g_array_sort(entries, by_address);
+	g_array_sort(entries, by_first_u64);
 	return entries;
 }
 
@@ -80,7 +74,7 @@ name_id addresses_name(struct addresses *addresses, uint64_t address)
 
 	struct entry key = { .address = address };
 	struct entry *entry = bsearch(&key, addresses->entries->data, addresses->entries->len,
-				      sizeof(key), by_address);
+				      sizeof(key), by_first_u64);
 
 	if (!entry) {
 		char hex[sizeof("0x") + 16];

@@ -5,7 +5,6 @@
 #include "read/pattern.h"
 
 #define LONGEST_EVENT_NAME 255
-#define LAST_ERRNO 4095
 
 struct body_parser {
 	struct names *names;
@@ -80,7 +79,7 @@ static int64_t value_of(struct body_parser *parser, const struct match *match, s
 static bool is_short_error(const struct line *line, int64_t result)
 {
 	return line->body.size == strlen("0xffffffff") && result <= UINT32_MAX &&
-	       result > UINT32_MAX - LAST_ERRNO;
+	       result > UINT32_MAX - MAX_ERRNO;
 }
 
 bool body_parse(struct body_parser *parser, const struct line *line, struct event *event)

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/slice.h"
 
 #include <stdint.h>
-#include <string.h>
 
 static inline uint16_t load16(const uint8_t *at, bool big_endian)
 {
@@ -38,57 +38,6 @@ static inline uint64_t load(const uint8_t *at, unsigned int size, bool big_endia
 	if (size == 8)
 		return load64(at, big_endian);
 	return size == 2 ? load16(at, big_endian) : *at;
-}
-
-/* Bytes that belong to someone else. They need not end in a NUL. */
-struct slice {
-	const char *at;
-	size_t size;
-};
-
-static inline struct slice slice_of(const char *text)
-{
-	return (struct slice){ text, strlen(text) };
-}
-
-static inline struct slice slice_of_bytes(GBytes *bytes)
-{
-	size_t size = bytes ? g_bytes_get_size(bytes) : 0;
-
-	return (struct slice){ size ? g_bytes_get_data(bytes, NULL) : "", size };
-}
-
-static inline struct slice slice_after(struct slice slice, size_t count)
-{
-	return (struct slice){ slice.at + count, slice.size - count };
-}
-
-static inline bool slice_starts(struct slice slice, const char *prefix)
-{
-	return slice.size >= strlen(prefix) && !memcmp(slice.at, prefix, strlen(prefix));
-}
-
-static inline bool slice_is(struct slice slice, const char *text)
-{
-	return slice.size == strlen(text) && slice_starts(slice, text);
-}
-
-/* Without its leading blanks. */
-static inline struct slice slice_unpadded(struct slice slice)
-{
-	while (slice.size && (*slice.at == ' ' || *slice.at == '\t'))
-		slice = slice_after(slice, 1);
-	return slice;
-}
-
-/* Takes the first line off a text, and gives it without its newline. */
-static inline struct slice slice_line(struct slice *text)
-{
-	const char *newline = memchr(text->at, '\n', text->size);
-	struct slice line = { text->at, newline ? (size_t)(newline - text->at) : text->size };
-
-	*text = slice_after(*text, line.size + (newline != NULL));
-	return line;
 }
 
 /* Reading past the end gives zeros and empty text, and sets `overrun` for good. */

@@ -22,9 +22,6 @@ struct capture_options {
 bool capture_read(const char *path, const struct capture_options *options, struct facts *facts,
 		  event_sink *sink, void *context, GError **error);
 
-/* The code of the warning about a trace.dat that is cut off or corrupt. */
-#define WARNING_DAMAGE "damaged_file"
-
 /*
  * The bytes of a capture, mapped. A pipe is first copied to a temporary file; for "-" that file
  * becomes standard input, so that it can be read again. Errors start with the path.

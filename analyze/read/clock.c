@@ -1,5 +1,7 @@
 #include "read/clock.h"
 
+#include "base/search.h"
+
 #include <math.h>
 
 #define SHIFT_INTERPOLATED 1
@@ -19,7 +21,7 @@ static int by_time(const void *a, const void *b)
 	int64_t left = ((const struct correction *)a)->time;
 	int64_t right = ((const struct correction *)b)->time;
 
-	return (left > right) - (left < right);
+	return COMPARE(left, right);
 }
 
 static GArray *take_corrections(struct cursor *option)

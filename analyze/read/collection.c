@@ -1,5 +1,6 @@
 #include "read/collection.h"
 
+#include "base/search.h"
 #include "read/bounds.h"
 #include "read/clock.h"
 
@@ -159,20 +160,12 @@ bool collection_is_empty(const struct collection *collection)
 	return !collection->entries->len;
 }
 
-static int by_time(const void *a, const void *b)
-{
-	uint64_t left = ((const struct entry *)a)->event.time_ns;
-	uint64_t right = ((const struct entry *)b)->event.time_ns;
-
-	return (left > right) - (left < right);
-}
-
 static void put_in_order(struct collection *collection)
 {
 	size_t count = collection->entries->len;
 
 	if (collection->disordered)
-		g_array_sort(collection->entries, by_time);
+		g_array_sort(collection->entries, by_first_u64);
 	while (count > 1 && entry_at(collection, count - 1)->event.kind == THROWN_OUT)
 		count--;
 	for (int i = 0; i < collection->instance_count; i++)

@@ -1,5 +1,6 @@
 #include "read/datparts.h"
 
+#include "base/search.h"
 #include "read/bounds.h"
 
 #include <inttypes.h>
@@ -123,26 +124,24 @@ struct dat_buffer *dat_buffer_named(struct datfile *file, const char *name, GErr
 	return buffer;
 }
 
+static int by_number(const void *cpu, const void *number)
+{
+	return COMPARE(((const struct dat_cpu *)cpu)->cpu, *(const uint64_t *)number);
+}
+
 struct dat_cpu *dat_cpu_numbered(struct dat_buffer *buffer, uint64_t cpu, GError **error)
 {
-	size_t low = 0, high = buffer->cpus->len;
-
 	if (cpu >= LIMIT_CPUS) {
 		fail(error, "it names CPU %" PRIu64 ", and cpftrace reads up to %d CPUs", cpu,
 		     LIMIT_CPUS);
 		return NULL;
 	}
-	while (low < high) {
-		size_t middle = (low + high) / 2;
 
-		if (buffer_cpu(buffer, middle)->cpu < cpu)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (low == buffer->cpus->len || buffer_cpu(buffer, low)->cpu != cpu)
-		g_array_insert_vals(buffer->cpus, low, &(struct dat_cpu){ .cpu = cpu }, 1);
-	return buffer_cpu(buffer, low);
+	size_t index = array_lower_bound(buffer->cpus, &cpu, by_number);
+
+	if (index == buffer->cpus->len || buffer_cpu(buffer, index)->cpu != cpu)
+		g_array_insert_vals(buffer->cpus, index, &(struct dat_cpu){ .cpu = cpu }, 1);
+	return buffer_cpu(buffer, index);
 }
 
 bool dat_check_page_size(uint32_t page_bytes, GError **error)

@@ -1,19 +1,12 @@
 #include "read/evidence.h"
 
 #include "base/bounds.h"
+#include "base/search.h"
 #include "read/datfile.h"
 #include "read/line.h"
 #include "read/sources.h"
 
 #include <trace-cmd.h>
-
-static bool is_wanted(const struct evidence_request *request, uint64_t time_ns)
-{
-	size_t index = ranges_find(request->ranges, time_ns - (time_ns > 0));
-
-	return index < request->ranges->len &&
-	       g_array_index(request->ranges, struct range, index).start_ns <= time_ns;
-}
 
 /* The event whose lines are being gathered, and the losses that wait for their CPU's next. */
 struct text_pass {
@@ -54,7 +47,7 @@ static void begin_event(struct text_pass *pass, struct slice text, const struct 
 		.lost_count = pass->losses[line->cpu].count,
 	};
 	pass->losses[line->cpu].lost = false;
-	pass->wanted = is_wanted(pass->request, pass->evidence.time_ns) &&
+	pass->wanted = ranges_reach(pass->request->ranges, pass->evidence.time_ns) &&
 		       is_instance(line->instance, options->instance);
 }
 
@@ -108,7 +101,7 @@ static int take_record(struct tracecmd_input *input, struct tep_record *record, 
 	uint64_t time_ns = time_of(pass, record);
 
 	(void)index;
-	if (!is_wanted(request, time_ns))
+	if (!ranges_reach(request->ranges, time_ns))
 		return ranges_find(request->ranges, time_ns - MIN(time_ns, WILD_NS)) ==
 		       request->ranges->len;
 
@@ -119,10 +112,8 @@ static int take_record(struct tracecmd_input *input, struct tep_record *record, 
 	if (event)
 		tep_print_event(tep, &pass->body, record, "%s", TEP_PRINT_INFO);
 
-	struct slice body = { pass->body.buffer, pass->body.len };
+	struct slice body = slice_chomped((struct slice){ pass->body.buffer, pass->body.len });
 
-	while (body.size && g_ascii_isspace(body.at[body.size - 1]))
-		body.size--;
 	request->take(request->context, &(struct evidence){
 						.time_ns = time_ns,
 						.cpu = record->cpu,

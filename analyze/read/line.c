@@ -7,12 +7,6 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define HEAD_BYTES 512 /* the CPU's column starts within these */
 
-static void trim_end(struct slice *text)
-{
-	while (text->size && g_ascii_isspace(text->at[text->size - 1]))
-		text->size--;
-}
-
 static bool take_prefix(struct slice *text, const char *prefix)
 {
 	if (!slice_starts(*text, prefix))
@@ -59,10 +53,7 @@ static bool take_last_tid(struct slice *text, int32_t *tid)
 
 struct slice line_take(struct slice *text)
 {
-	struct slice line = slice_line(text);
-
-	trim_end(&line);
-	return line;
+	return slice_chomped(slice_line(text));
 }
 
 GBytes *text_plain(GBytes *bytes)
@@ -94,7 +85,7 @@ static void take_last_tgid(struct slice *text, int32_t *tgid)
 		return;
 	take_last_tid(text, tgid);
 	text->size = open - text->at;
-	trim_end(text);
+	*text = slice_chomped(*text);
 }
 
 /* trace-cmd puts an instance's name in front of the padded comm. */
@@ -118,7 +109,7 @@ static bool parse_task(struct slice text, struct line *line)
 {
 	line->tgid = UNKNOWN_TID;
 	line->instance = slice_of("");
-	trim_end(&text);
+	text = slice_chomped(text);
 	take_last_tgid(&text, &line->tgid);
 	if (!take_last_tid(&text, &line->tid))
 		return false;
@@ -138,7 +129,7 @@ static bool parse_task(struct slice text, struct line *line)
 		line->tid = line->tgid = UNKNOWN_TID;
 	else if (text.size && text.at[text.size - 1] != ' ')
 		return false;
-	trim_end(&text);
+	text = slice_chomped(text);
 	line->comm = text;
 	return true;
 }
@@ -254,12 +245,12 @@ bool line_parse(struct slice text, struct line *line)
 /* The kernel writes "CPU:2 [LOST 52 EVENTS]", and trace-cmd "CPU:2 [52 EVENTS DROPPED]". */
 bool line_parse_loss(struct slice text, struct slice *instance, uint64_t *cpu, uint64_t *count)
 {
-	const char *at = memmem(text.at, MIN(text.size, HEAD_BYTES), "CPU:", 4);
+	const char *at = slice_find(slice_head(text, HEAD_BYTES), "CPU:");
 
 	if (!at)
 		return false;
 	*instance = slice_unpadded((struct slice){ text.at, at - text.at });
-	trim_end(instance);
+	*instance = slice_chomped(*instance);
 	take_last(instance, ':');
 	text = slice_after(text, at - text.at + 4);
 	if (!take_digits(&text, cpu) || !take_prefix(&text, " ["))
@@ -278,7 +269,7 @@ bool line_marker(const struct line *line, struct slice *written)
 		       slice_is(line->name, "0") || slice_starts(line->name, "0x");
 
 	const char *separator = slice_starts(*written, "ip=") ? " buf=" : ":";
-	const char *at = memmem(written->at, written->size, separator, strlen(separator));
+	const char *at = slice_find(*written, separator);
 
 	if (at)
 		*written = slice_after(*written, at - written->at + strlen(separator));

@@ -32,11 +32,6 @@ struct text_reader {
 	struct slice first_strange;
 };
 
-static bool contains(struct slice text, const char *wanted)
-{
-	return memmem(text.at, text.size, wanted, strlen(wanted));
-}
-
 static bool on_cut_line(const struct text_reader *reader)
 {
 	return reader->rest_is_cut && !reader->rest.size;
@@ -52,7 +47,7 @@ static void note_strange(struct text_reader *reader, struct slice text)
 
 static uint64_t number_after(struct slice text, const char *key, struct slice *rest)
 {
-	const char *at = memmem(text.at, text.size, key, strlen(key));
+	const char *at = slice_find(text, key);
 	int64_t number = 0;
 
 	*rest = slice_after(text, at ? at - text.at + strlen(key) : text.size);
@@ -67,7 +62,7 @@ static void read_header_line(struct text_header *header, struct slice text)
 
 	if (slice_starts(text, "cpus="))
 		header->cpus = number_after(text, "cpus=", &rest);
-	if (!contains(text, "entries-written: "))
+	if (!slice_find(text, "entries-written: "))
 		return;
 
 	uint64_t kept = number_after(text, "entries-written: ", &rest);
@@ -85,7 +80,7 @@ static bool is_stack_line(struct slice text)
 	text = slice_unpadded(text);
 	return slice_starts(text, "=> ") ||
 	       (take_integer(&text, true, &address) && slice_starts(text, " ") &&
-		text.at[text.size - 1] == ')' && !contains(text, ": "));
+		text.at[text.size - 1] == ')' && !slice_find(text, ": "));
 }
 
 /* Whether the next line's comm starts on this line, because it holds a newline. */
@@ -129,7 +124,7 @@ static bool read_other_line(struct text_reader *reader, struct slice text, GErro
 			collection_add_loss(reader->collection, instance, cpu, count);
 	} else if (!reader->started) {
 		read_header_line(&reader->header, text);
-		if (*text.at != '#' && contains(text, " sched_switch: "))
+		if (*text.at != '#' && slice_find(text, " sched_switch: "))
 			note_strange(reader, text);
 	} else if (*text.at != '#' && !reader->in_message && !on_cut_line(reader) &&
 		   !is_stack_line(text) && !starts_a_comm(reader, text)) {

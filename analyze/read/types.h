@@ -9,8 +9,7 @@
 
 #define MAX_VALUES 7
 #define MAX_FORMS 8
-#define MAX_TID (1 << 22) /* the kernel's PID_MAX_LIMIT */
-#define ABSENT INT64_MIN  /* the value of an optional field that the source lacks */
+#define ABSENT INT64_MIN /* the value of an optional field that the source lacks */
 
 enum value_kind {
 	VALUE_NUMBER,

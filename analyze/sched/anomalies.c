@@ -1,17 +1,9 @@
 /* Turns what the tracker counted into warnings, each with its remedy. */
+#include "base/search.h"
 #include "base/warnings.h"
 #include "sched/tracker.h"
 
 #include <inttypes.h>
-
-static bool is_during_loss(const struct model *model, const struct chain_break *place)
-{
-	const GArray *losses = model->cpus[place->cpu].blind;
-	size_t index = ranges_find(losses, place->time_ns ? place->time_ns - 1 : 0);
-
-	return index < losses->len &&
-	       g_array_index(losses, struct range, index).start_ns <= place->time_ns;
-}
 
 static void report_breaks(const struct builder *builder)
 {
@@ -21,7 +13,7 @@ static void report_breaks(const struct builder *builder)
 		const struct chain_break *place =
 			&g_array_index(builder->breaks, struct chain_break, i);
 
-		if (!is_during_loss(builder->model, place)) {
+		if (!ranges_reach(builder->model->cpus[place->cpu].blind, place->time_ns)) {
 			breaks++;
 			hotplugs += place->hotplug;
 		}
@@ -52,7 +44,7 @@ static void report_losses(const struct builder *builder)
 		"%s in %" PRIu64
 		" place%s; that time is unknown, and intervals that it touches are incomplete. %s",
 		what, places, plural(places),
-		!events && warnings_count(builder->facts->warnings, "damaged_file")
+		!events && warnings_count(builder->facts->warnings, WARNING_DAMAGE)
 			? "An undamaged copy would have them"
 			: "Record again with a larger buffer (-b) or fewer events (--minimal)");
 }
@@ -95,8 +87,7 @@ void anomalies_report(const struct builder *builder)
 		  "capture looks filtered by pid; that time is unknown. Record with no filter" },
 		{ "clock_skew", builder->counts.skews, "task",
 		  "started on one CPU before leaving another, by up to 1 ms, and the earlier time "
-		  "was "
-		  "taken for both; record with the mono clock" },
+		  "was taken for both; record with the mono clock" },
 		{ "unseen_migrations", builder->counts.unseen_migrations, "wait",
 		  "ended on another CPU with no migration in the trace, so the tasks of the first "
 		  "CPU are charged throughout; also record sched:sched_migrate_task" },

@@ -1,5 +1,6 @@
 #include "symbol/calls.h"
 
+#include "base/search.h"
 #include "symbol/instructions.h"
 
 #include <elfutils/libdw.h>
@@ -32,18 +33,10 @@ static bool contains(const struct body *body, uint64_t address)
 	return address - body->start < body->size;
 }
 
-static int compare_address(const void *address, const void *instruction)
-{
-	uint64_t a = *(const uint64_t *)address;
-	uint64_t b = ((const struct instruction *)instruction)->address;
-
-	return (a > b) - (a < b);
-}
-
 static bool is_instruction(const struct body *body, uint64_t address)
 {
 	return bsearch(&address, body->instructions->data, body->instructions->len,
-		       sizeof(struct instruction), compare_address);
+		       sizeof(struct instruction), by_first_u64);
 }
 
 /* A probe inside an instruction would corrupt it, so the decoding must agree with every jump. */

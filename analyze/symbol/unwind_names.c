@@ -1,6 +1,8 @@
 /* libdwfl's own look-ups take linear time for a symbol, and need .debug_aranges for a line. */
 #include "symbol/unwind_names.h"
 
+#include "base/search.h"
+
 #include <dwarf.h>
 #include <gelf.h>
 #include <stdio.h>
@@ -40,41 +42,29 @@ void code_names_free(struct code_names *names)
 	g_free(names);
 }
 
-static int by_start(const void *a, const void *b)
-{
-	uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-
-	return (left > right) - (left < right);
-}
-
 /* Of aliases, the plainest comes last and is found: "malloc" rather than "__libc_malloc". */
 static int by_start_then_name(const void *a, const void *b)
 {
 	const char *left = ((const struct code_function *)a)->symbol;
 	const char *right = ((const struct code_function *)b)->symbol;
 
-	return by_start(a, b)
+	return by_first_u64(a, b)
 		       ?: (int)strspn(right, "_") - (int)strspn(left, "_")
 			  ?: (int)strlen(right) - (int)strlen(left) ?: strcmp(right, left);
 }
 
+/* The last range that starts at or before the address, if it reaches that far. */
 static const void *holder_of(GArray *ranges, uint64_t address)
 {
-	size_t size = g_array_get_element_size(ranges), low = 0, high = ranges->len;
-	const uint64_t *last = NULL;
+	size_t after = array_first_from(ranges, address + 1);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		const uint64_t *range = (const void *)(ranges->data + middle * size);
+	if (!after)
+		return NULL;
 
-		if (range[0] <= address) {
-			last = range;
-			low = middle + 1;
-		} else {
-			high = middle;
-		}
-	}
-	return last && address < last[1] ? last : NULL;
+	const uint64_t *last =
+		(const void *)(ranges->data + (after - 1) * g_array_get_element_size(ranges));
+
+	return address < last[1] ? last : NULL;
 }
 
 static void add_symbol_table(struct code_names *names, Elf *elf, Elf_Scn *section)
@@ -151,8 +141,8 @@ struct code_names *code_names_of_image(struct image *image)
 	add_unwind_table(names, elf);
 	add_units(names, image_dwarf(image));
 	g_array_sort(names->named, by_start_then_name);
-	g_array_sort(names->unnamed, by_start);
-	g_array_sort(names->units, by_start);
+	g_array_sort(names->unnamed, by_first_u64);
+	g_array_sort(names->units, by_first_u64);
 	return names;
 }
 

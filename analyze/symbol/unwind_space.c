@@ -1,5 +1,7 @@
 #include "symbol/unwind_space.h"
 
+#include "base/search.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sysmacros.h>
@@ -62,19 +64,14 @@ static struct space *start_space(struct spaces *spaces, pid_t pid)
 	return space;
 }
 
+static int by_end(const void *area, const void *address)
+{
+	return ((const struct area *)area)->end <= *(const uint64_t *)address ? -1 : 0;
+}
+
 static size_t first_ending_after(const GArray *areas, uint64_t address)
 {
-	size_t low = 0, high = areas->len;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (g_array_index(areas, struct area, middle).end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return array_lower_bound(areas, &address, by_end);
 }
 
 /* Nothing tells of munmap, so a new area takes the place of whatever it covers. */

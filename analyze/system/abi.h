@@ -5,8 +5,6 @@
 
 #include <stdint.h>
 
-#define MAX_ERRNO 4095
-
 /* Zeroed, it is a machine of which nothing is known. */
 struct abi {
 	uint32_t native, compat;  /* libseccomp's tables: the kernel's own, and for 32-bit tasks */

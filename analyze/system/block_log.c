@@ -1,5 +1,7 @@
 #include "system/block_log.h"
 
+#include "base/search.h"
+
 #define SECTOR_BYTES 512
 
 struct requester {
@@ -52,7 +54,7 @@ static int by_place(const void *a, const void *b, G_GNUC_UNUSED void *unused)
 		return x->device < y->device ? -1 : 1;
 	if (x->place != y->place)
 		return x->place < y->place ? -1 : 1;
-	return (x->serial > y->serial) - (x->serial < y->serial);
+	return COMPARE(x->serial, y->serial);
 }
 
 struct block_log *block_log_new(void)

@@ -1,4 +1,5 @@
 /* Questions to a finished log. */
+#include "base/search.h"
 #include "system/syscall_private.h"
 
 #include <stdlib.h>
@@ -104,7 +105,7 @@ static int by_step(const void *step, const void *path)
 {
 	uint32_t a = *(const uint32_t *)step, b = ((const struct failed_path *)path)->step;
 
-	return (a > b) - (a < b);
+	return COMPARE(a, b);
 }
 
 /* The kernel gives nothing, or this word, for a path whose page was not in memory. */

@@ -1,5 +1,6 @@
 #include "system/syscalls.h"
 
+#include "base/search.h"
 #include "interval/budget.h"
 
 #include <string.h>
@@ -69,7 +70,7 @@ static int by_cause(const void *a, const void *b)
 		return strcmp(x->name, y->name);
 	if (x->error != y->error)
 		return x->error < y->error ? -1 : 1;
-	return (x->path > y->path) - (x->path < y->path);
+	return COMPARE(x->path, y->path);
 }
 
 static gboolean failure_equal(const void *a, const void *b)

@@ -1,6 +1,7 @@
 #include "view/export_ftrace.h"
 
 #include "base/marker.h"
+#include "base/search.h"
 #include "interval/pairing.h"
 #include "view/export_lines.h"
 
@@ -47,13 +48,6 @@ static GHashTable *paired_calls(const struct model *model)
 	return paired;
 }
 
-static int by_time(const void *a, const void *b)
-{
-	const struct edge *x = a, *y = b;
-
-	return (x->time_ns > y->time_ns) - (x->time_ns < y->time_ns);
-}
-
 /* Spans are slices by themselves. */
 static GArray *list_edges(const struct selection *selection)
 {
@@ -71,7 +65,7 @@ static GArray *list_edges(const struct selection *selection)
 				g_array_append_vals(edges, both, G_N_ELEMENTS(both));
 		}
 	}
-	g_array_sort(edges, by_time);
+	g_array_sort(edges, by_first_u64);
 	return edges;
 }
 
@@ -100,15 +94,6 @@ static void write_edges(struct ftrace_export *export, const struct event *mark)
 	}
 }
 
-static bool touches(const GArray *ranges, uint64_t time_ns)
-{
-	size_t index = ranges_find(ranges, time_ns - 1);
-	const struct range *range =
-		index < ranges->len ? &g_array_index(ranges, struct range, index) : NULL;
-
-	return range && range->start_ns <= time_ns;
-}
-
 /* Whether a record, of any event, is evidence of who ran, or of what is not known. */
 static bool is_witness(const struct ftrace_export *export, const struct event *event)
 {
@@ -116,8 +101,8 @@ static bool is_witness(const struct ftrace_export *export, const struct event *e
 	const struct cpu *cpu = &model->cpus[event->cpu];
 
 	return (event->tid != UNKNOWN_TID && event->tid + 1 != export->holders[event->cpu]) ||
-	       event->time_ns == model->window.end_ns || touches(cpu->gaps, event->time_ns) ||
-	       touches(cpu->losses, event->time_ns);
+	       event->time_ns == model->window.end_ns || ranges_reach(cpu->gaps, event->time_ns) ||
+	       ranges_reach(cpu->losses, event->time_ns);
 }
 
 static void note_holder(struct ftrace_export *export, const struct event *event)

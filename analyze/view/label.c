@@ -1,7 +1,5 @@
 #include "view/label.h"
 
-#define DEFAULT_PRIO 120
-
 static const struct {
 	const char *detail, *label;
 } idle_reasons[] = {

@@ -1,4 +1,5 @@
 /* Every span of a trace, for the page's timelines. */
+#include "base/search.h"
 #include "interval/pairing.h"
 #include "view/page_data.h"
 
@@ -16,7 +17,7 @@ static int by_start(const void *a, const void *b)
 
 	if (x->start_ns != y->start_ns)
 		return x->start_ns < y->start_ns ? -1 : 1;
-	return (x->end_ns < y->end_ns) - (x->end_ns > y->end_ns);
+	return COMPARE(y->end_ns, x->end_ns);
 }
 
 GArray *page_spans(const struct model *model)

@@ -1,4 +1,5 @@
 /* The page's timeline of one range: why the thread waited, the tasks, and the CPUs. */
+#include "base/search.h"
 #include "view/label.h"
 #include "view/page_data.h"
 #include "view/page_lane.h"
@@ -260,31 +261,15 @@ static json_t *list_arrows(struct scene *scene)
 	return list;
 }
 
-/* In an array sorted by the time that its elements start with, the first not before a time. */
-static size_t first_from(GArray *array, uint64_t time_ns)
-{
-	size_t low = 0, high = array->len, size = g_array_get_element_size(array);
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (G_STRUCT_MEMBER(uint64_t, array->data, middle * size) < time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 G_STATIC_ASSERT(!offsetof(struct mark, time_ns) && !offsetof(struct page_span, range.start_ns));
 
 static json_t *list_marks(struct scene *scene)
 {
 	GArray *marks = scene->model->marks;
-	size_t end = first_from(marks, scene->view.end_ns + 1);
+	size_t end = array_first_from(marks, scene->view.end_ns + 1);
 	json_t *list = json_array();
 
-	for (size_t i = first_from(marks, scene->view.start_ns); i < end; i++) {
+	for (size_t i = array_first_from(marks, scene->view.start_ns); i < end; i++) {
 		const struct mark *mark = &g_array_index(marks, struct mark, i);
 
 		if (mark->role != MARK_POINT || !has_lane(scene, mark->task))
@@ -302,8 +287,8 @@ static json_t *list_marks(struct scene *scene)
 static json_t *list_spans(struct scene *scene)
 {
 	GArray *spans = scene->builder->spans;
-	size_t first = first_from(spans, scene->view.start_ns);
-	size_t end = first_from(spans, scene->view.end_ns);
+	size_t first = array_first_from(spans, scene->view.start_ns);
+	size_t end = array_first_from(spans, scene->view.end_ns);
 
 	/* Of too many, those that would be the least visible go. */
 	uint64_t least_ns = has_room(scene, end - first)

@@ -1,5 +1,6 @@
 #include "view/sheet.h"
 
+#include "base/search.h"
 #include "base/warnings.h"
 #include "view/text.h"
 
@@ -7,7 +8,6 @@
 #include <math.h>
 #include <string.h>
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define TALLY_SHOWN 2
 
 const struct sheet *sheet_find(const struct sheet *sheets, const char *key)

@@ -1,7 +1,8 @@
-/* Names, times and sentences as text. Every name from a trace reaches a terminal through here. */
+/* Names, times and sentences as text. */
 #pragma once
 
 #include "base/range.h"
+#include "base/safe.h"
 
 #include <stdio.h>
 
@@ -11,9 +12,6 @@
 struct word {
 	char s[48];
 };
-
-/* Valid UTF-8, with control bytes, direction overrides and broken sequences as \xNN. */
-char *text_safe(const char *raw);
 
 /* In terminal columns, of text that is safe. */
 size_t text_width(const char *text);
@@ -31,9 +29,6 @@ void text_paragraph(FILE *out, int indent, const char *text);
 
 /* The same for raw text, not indented. */
 void text_sentences(FILE *out, const char *raw);
-
-/* Raw text as one word of a shell command; safe to print. */
-char *text_shell_word(const char *raw);
 
 /* Whether `out` is a terminal and NO_COLOR is unset or empty. */
 bool text_colour(FILE *out);

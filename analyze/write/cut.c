@@ -2,8 +2,6 @@
 
 #include "sched/walk.h"
 
-#define IDLE_PRIO 120
-
 struct range cut_wanted(const struct selection *selection, bool tight)
 {
 	struct range hull = { UINT64_MAX, 0 };
@@ -104,7 +102,7 @@ static struct actor actor_of(const struct cut *cut, task_id task, enum leaving l
 	uint64_t time_ns = cut->range.start_ns - 1;
 
 	if (task == IDLE_TASK)
-		return (struct actor){ 0, NO_NAME, IDLE_PRIO, LEFT_RUNNABLE };
+		return (struct actor){ 0, NO_NAME, DEFAULT_PRIO, LEFT_RUNNABLE };
 	return (struct actor){ task_tid(model, task, time_ns),
 			       names_find(model->facts->names, task_comm(model, task, time_ns)),
 			       task_prio(model, task, time_ns), leaving };

@@ -1,5 +1,7 @@
 #include "write/cut_symbols.h"
 
+#include "base/search.h"
+
 struct line {
 	uint64_t address;
 	struct slice text;
@@ -17,13 +19,6 @@ static struct line *line_at(const struct used_symbols *symbols, size_t index)
 	return &g_array_index(symbols->lines, struct line, index);
 }
 
-static int by_address(const void *a, const void *b)
-{
-	const struct line *x = a, *y = b;
-
-	return (x->address > y->address) - (x->address < y->address);
-}
-
 struct used_symbols *used_symbols_new(struct slice kallsyms, struct page_layout layout)
 {
 	static const char marker[] = " tracing_mark_write";
@@ -36,14 +31,14 @@ struct used_symbols *used_symbols_new(struct slice kallsyms, struct page_layout 
 
 		memcpy(digits, line.text.at, MIN(line.text.size, sizeof(digits) - 1));
 		line.address = g_ascii_strtoull(digits, NULL, 16);
-		if (!line.address)
+		if (!line.address || line.address == UINT64_MAX)
 			continue;
 		g_array_append_val(symbols->lines, line);
 		if (line.text.size > strlen(marker) &&
 		    slice_is(slice_after(line.text, line.text.size - strlen(marker)), marker))
 			symbols->marker_address = line.address;
 	}
-	g_array_sort(symbols->lines, by_address);
+	g_array_sort(symbols->lines, by_first_u64);
 	return symbols;
 }
 
@@ -57,19 +52,11 @@ void used_symbols_free(struct used_symbols *symbols)
 
 static void use(struct used_symbols *symbols, uint64_t address)
 {
-	size_t low = 0, high = symbols->lines->len - 1;
+	const GArray *lines = symbols->lines;
 
-	if (address < line_at(symbols, low)->address || address > line_at(symbols, high)->address)
-		return;
-	while (low < high) {
-		size_t middle = (low + high + 1) / 2;
-
-		if (line_at(symbols, middle)->address <= address)
-			low = middle;
-		else
-			high = middle - 1;
-	}
-	line_at(symbols, low)->used = true;
+	if (address >= line_at(symbols, 0)->address &&
+	    address <= line_at(symbols, lines->len - 1)->address)
+		line_at(symbols, array_first_from(lines, address + 1) - 1)->used = true;
 }
 
 void used_symbols_scan(struct used_symbols *symbols, const uint8_t *data, size_t size)

@@ -1,6 +1,8 @@
 #include "cmd/record/channel.h"
 
 #include "base/marker.h"
+#include "base/search.h"
+#include "live/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -85,12 +87,6 @@ bool channel_share(struct channel *channel, const struct user *user, GError **er
 	return true;
 }
 
-static int compare_times(const void *a, const void *b)
-{
-	return (*(const uint64_t *)a > *(const uint64_t *)b) -
-	       (*(const uint64_t *)a < *(const uint64_t *)b);
-}
-
 /* The median time of what cpftrace.h does for a checkpoint. */
 static bool measure_cost(struct channel *channel, GError **error)
 {
@@ -105,7 +101,7 @@ static bool measure_cost(struct channel *channel, GError **error)
 			return fail_errno(error, "cannot write to trace_marker");
 		times_ns[i] = monotonic_ns() - start_ns;
 	}
-	qsort(times_ns, REHEARSALS, sizeof(*times_ns), compare_times);
+	qsort(times_ns, REHEARSALS, sizeof(*times_ns), by_first_u64);
 	channel->cost_ns = times_ns[REHEARSALS / 2];
 	return true;
 }

@@ -1,6 +1,7 @@
 #include "cmd/record/drain.h"
 
 #include "cmd/record/workload.h"
+#include "live/procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -7,6 +7,7 @@
 #include "cmd/record/symbols.h"
 #include "cmd/report.h"
 #include "cmd/verb.h"
+#include "live/procfs.h"
 #include "view/text.h"
 
 #include <malloc.h>

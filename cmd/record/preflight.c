@@ -1,5 +1,6 @@
 #include "cmd/record/preflight.h"
 
+#include "live/procfs.h"
 #include "live/tracefs_root.h"
 
 #include <errno.h>
@@ -13,9 +14,6 @@
 #include <sys/statvfs.h>
 #include <tracefs.h>
 #include <unistd.h>
-
-/* The kernel gives the first pid namespace this inode. */
-#define FIRST_PID_NAMESPACE 0xEFFFFFFCU
 
 static bool explain_unmounted(GError **error)
 {
@@ -83,9 +81,7 @@ bool preflight_tracefs(GError **error)
 
 bool preflight_global_pids(void)
 {
-	struct stat namespace;
-
-	return stat("/proc/self/ns/pid", &namespace) || namespace.st_ino == FIRST_PID_NAMESPACE;
+	return proc_pids_are_global("/proc");
 }
 
 int preflight_lock(const char *instance, int operation)

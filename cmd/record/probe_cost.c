@@ -2,6 +2,7 @@
 
 #include "cmd/record/probe_sites.h"
 #include "cmd/record/workload.h"
+#include "live/procfs.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -5,6 +5,7 @@
 #include "cmd/record/preflight.h"
 #include "cmd/record/symbols.h"
 #include "cmd/verb.h"
+#include "live/procfs.h"
 
 #include <unistd.h>
 

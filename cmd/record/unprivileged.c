@@ -6,6 +6,7 @@
 #include "cmd/verb.h"
 #include "live/lookout.h"
 #include "live/own_switches.h"
+#include "live/procfs.h"
 #include "view/text.h"
 
 #include <poll.h>

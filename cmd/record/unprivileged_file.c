@@ -1,5 +1,6 @@
 #include "cmd/record/unprivileged_file.h"
 
+#include "base/search.h"
 #include "read/page.h"
 #include "write/writer.h"
 
@@ -94,18 +95,10 @@ static bool spool_lines(struct spool_stream *stream, const GArray *lines, GError
 	return true;
 }
 
-static int by_time(const void *a, const void *b)
-{
-	uint64_t x = ((const struct line *)a)->stamp.time_ns;
-	uint64_t y = ((const struct line *)b)->stamp.time_ns;
-
-	return (x > y) - (x < y);
-}
-
 /* A reader finds a checkpoint's stamp by its time, so equal times move a nanosecond apart. */
 static void order_lines(GArray *lines, struct observation *observation)
 {
-	g_array_sort(lines, by_time);
+	g_array_sort(lines, by_first_u64);
 	for (size_t i = 0; i < lines->len; i++) {
 		struct line *line = &g_array_index(lines, struct line, i);
 

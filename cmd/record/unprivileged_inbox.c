@@ -140,7 +140,7 @@ static struct stamp stamp_of(pid_t pid)
 		stamp.cpu_ns = schedstat.cpu_ns;
 		stamp.wait_ns = schedstat.wait_ns;
 	}
-	stamp.time_ns = clock_ns(CLOCK_MONOTONIC);
+	stamp.time_ns = monotonic_ns();
 	return stamp;
 }
 
@@ -176,7 +176,7 @@ static struct stamp stamp_plain_line(struct inbox *inbox, struct arrival arrival
 	if (reading->tid != pid || reading->time_ns < arrival.time_ns) {
 		bool alone = is_single_threaded(pid) && (arrival.pid || is_childless(pid));
 
-		*reading = alone ? stamp_of(pid) : bare_stamp(pid, clock_ns(CLOCK_MONOTONIC), 0);
+		*reading = alone ? stamp_of(pid) : bare_stamp(pid, monotonic_ns(), 0);
 	}
 	if (reading->cpu_ns == NOT_KNOWN)
 		return bare_stamp(pid, arrival.time_ns, arrival.slack_ns);
@@ -214,7 +214,7 @@ static void take_message(struct inbox *inbox, struct message *message, struct ar
 	stamp->tid = outer_tid(inbox, message, pid);
 
 	/* The sender has another monotonic clock if it is in a time namespace. */
-	if (stamp->time_ns <= inbox->started_ns || stamp->time_ns > clock_ns(CLOCK_MONOTONIC)) {
+	if (stamp->time_ns <= inbox->started_ns || stamp->time_ns > monotonic_ns()) {
 		stamp->time_ns = arrival.time_ns;
 		stamp->slack_ns = arrival.slack_ns + inbox->tick_ns;
 	}
@@ -253,11 +253,11 @@ static void take_lines(struct inbox *inbox, size_t bytes, struct arrival arrival
 /* The kernel stamps a datagram as it is queued, but on the wall clock. */
 static uint64_t queued_ns(const struct inbox *inbox, struct timespec stamp)
 {
-	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC), wall_ns = clock_ns(CLOCK_REALTIME);
+	uint64_t now_ns = monotonic_ns(), wall_ns = clock_ns(CLOCK_REALTIME);
 
 	/* Preempted between the two? */
-	for (uint64_t before_ns = now_ns;
-	     (now_ns = clock_ns(CLOCK_MONOTONIC)) - before_ns > 20 * NS_PER_US; before_ns = now_ns)
+	for (uint64_t before_ns = now_ns; (now_ns = monotonic_ns()) - before_ns > 20 * NS_PER_US;
+	     before_ns = now_ns)
 		wall_ns = clock_ns(CLOCK_REALTIME);
 
 	uint64_t age_ns = wall_ns - MIN(wall_ns, stamp.tv_sec * NS_PER_S + stamp.tv_nsec);
@@ -315,10 +315,10 @@ static bool drain_pipe(struct inbox *inbox)
 {
 	uint64_t since_ns = inbox->pipe_drained_ns;
 
-	inbox->pipe_drained_ns = clock_ns(CLOCK_MONOTONIC);
+	inbox->pipe_drained_ns = monotonic_ns();
 
 	ssize_t bytes = read(inbox->pipe_fd, inbox->buffer, BUFFER_BYTES);
-	uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+	uint64_t now_ns = monotonic_ns();
 
 	if (bytes <= 0)
 		return false;
@@ -352,8 +352,7 @@ void inbox_end(struct inbox *inbox, bool unreaped)
 
 	inbox_drain(inbox);
 
-	struct stamp stamp =
-		unreaped ? stamp_of(pid) : bare_stamp(pid, clock_ns(CLOCK_MONOTONIC), 0);
+	struct stamp stamp = unreaped ? stamp_of(pid) : bare_stamp(pid, monotonic_ns(), 0);
 
 	stamp.slack_ns = stamp.time_ns - seen_alive_ns;
 	add_line(inbox, pid,

@@ -1,6 +1,7 @@
 #include "cmd/record/watch.h"
 
 #include "base/marker.h"
+#include "base/search.h"
 #include "interval/pairing.h"
 #include "read/decoder.h"
 
@@ -154,13 +155,6 @@ void watch_scan(struct watch *watch, const struct tap *tap, const void *bytes)
 	g_mutex_unlock(&watch->lock);
 }
 
-static int compare_marks(const void *a, const void *b)
-{
-	const struct mark *first = a, *second = b;
-
-	return (first->time_ns > second->time_ns) - (first->time_ns < second->time_ns);
-}
-
 void watch_advance(struct watch *watch, uint64_t until_ns)
 {
 	size_t done = 0;
@@ -171,7 +165,7 @@ void watch_advance(struct watch *watch, uint64_t until_ns)
 	watch->intact_since_ns = watch->last_loss_ns;
 	g_mutex_unlock(&watch->lock);
 
-	g_array_sort(watch->batch, compare_marks);
+	g_array_sort(watch->batch, by_first_u64);
 	for (; done < watch->batch->len; done++) {
 		const struct mark *mark = &g_array_index(watch->batch, struct mark, done);
 

@@ -36,11 +36,6 @@ int workload_error_status(const GError *error)
 	return error->domain == launch_quark() ? error->code : STATUS_RECORDER_FAILED;
 }
 
-uint64_t monotonic_ns(void)
-{
-	return clock_ns(CLOCK_MONOTONIC);
-}
-
 static bool cannot_run(const char *command, int cause, const char *hint, GError **error)
 {
 	g_set_error(error, launch_quark(),

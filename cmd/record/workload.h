@@ -62,5 +62,3 @@ bool workload_is_running(const struct workload *workload);
 /* Ends a process that is still held; one that was let go is left alone. */
 void workload_free(struct workload *workload);
 DEFINE_AUTOPTR(workload, workload_free)
-
-uint64_t monotonic_ns(void);
