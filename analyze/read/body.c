@@ -6,10 +6,16 @@
 
 #define LONGEST_EVENT_NAME 255
 
+struct numbered_type {
+	struct typed_name typed;
+	uint32_t number;
+};
+
 struct body_parser {
 	struct names *names;
 	struct filler *filler;
-	GHashTable *types; /* an event's name -> struct typed_name */
+	GHashTable *types; /* an event's name -> struct numbered_type */
+	uint32_t last_number;
 	struct state_clues clues;
 };
 
@@ -32,21 +38,22 @@ void body_parser_free(struct body_parser *parser)
 	g_free(parser);
 }
 
-static const struct typed_name *type_of(struct body_parser *parser, const struct line *line)
+static const struct numbered_type *type_of(struct body_parser *parser, const struct line *line)
 {
 	char name[sizeof("sys_enter_") + LONGEST_EVENT_NAME];
 	size_t size = MIN(line->name.size, LONGEST_EVENT_NAME);
 
 	*(char *)mempcpy(g_stpcpy(name, line->prefix), line->name.at, size) = '\0';
 
-	struct typed_name *typed = g_hash_table_lookup(parser->types, name);
+	struct numbered_type *known = g_hash_table_lookup(parser->types, name);
 
-	if (!typed) {
-		typed = g_new(struct typed_name, 1);
-		*typed = event_type_find(name, parser->names, NULL);
-		g_hash_table_insert(parser->types, g_strdup(name), typed);
+	if (!known) {
+		known = g_new(struct numbered_type, 1);
+		known->typed = event_type_find(name, parser->names, NULL);
+		known->number = known->typed.type ? ++parser->last_number : 0;
+		g_hash_table_insert(parser->types, g_strdup(name), known);
 	}
-	return typed;
+	return known;
 }
 
 static uint8_t state_of(struct body_parser *parser, const struct match *match, struct slice text)
@@ -82,19 +89,23 @@ static bool is_short_error(const struct line *line, int64_t result)
 	       result > UINT32_MAX - MAX_ERRNO;
 }
 
-bool body_parse(struct body_parser *parser, const struct line *line, struct event *event)
+bool body_parse(struct body_parser *parser, const struct line *line, struct event *event,
+		uint32_t *type)
 {
 	struct slice written;
 	struct match match;
 	int64_t values[MAX_VALUES];
 
+	*type = 0;
 	if (line_marker(line, &written)) {
 		marker_parse(event, parser->names, written.at, written.size);
 		return true;
 	}
 
-	const struct typed_name *typed = type_of(parser, line);
+	const struct numbered_type *known = type_of(parser, line);
+	const struct typed_name *typed = &known->typed;
 
+	*type = known->number;
 	event->kind = EVENT_OTHER;
 	if (!typed->type)
 		return true;

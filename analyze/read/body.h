@@ -11,7 +11,9 @@ DEFINE_AUTOPTR(body_parser, body_parser_free)
 /*
  * Sets the kind and details of an event whose `tid` and `cpu` are set. False if the body is not
  * what an event of that name prints. A switch's `leaving` has yet to pass through state_settle().
+ * `type` is a small number that tells events of one kind apart, as probes from markers.
  */
-bool body_parse(struct body_parser *parser, const struct line *line, struct event *event);
+bool body_parse(struct body_parser *parser, const struct line *line, struct event *event,
+		uint32_t *type);
 
 const struct state_clues *body_state_clues(const struct body_parser *parser);

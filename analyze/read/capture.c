@@ -1,6 +1,7 @@
 #include "read/capture.h"
 
 #include "base/bounds.h"
+#include "base/safe.h"
 #include "read/bytes.h"
 #include "read/sources.h"
 
@@ -131,30 +132,26 @@ bool read_bytes(GBytes *bytes, const struct reading *reading, GError **error)
 	return true;
 }
 
-/* A remedy's command says FILE; with the path in its place it can be pasted. */
-static void name_file_in_remedy(GError *error, const char *path)
+static char *operand_of(const char *path)
 {
-	g_autofree char *operand = g_strconcat(*path == '-' ? "./" : "", path, NULL);
-	g_autofree char *quoted = g_shell_quote(operand);
-	bool plain = !operand[strspn(operand, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+./")];
-	GString *message = g_string_new(error->message);
+	if (!strcmp(path, "-"))
+		return g_strdup(UNNAMED_OPERAND);
 
-	g_string_replace(message, "FILE", plain ? operand : quoted, 1);
-	g_free(error->message);
-	error->message = g_string_free(message, FALSE);
+	g_autofree char *operand = g_strconcat(*path == '-' ? "./" : "", path, NULL);
+
+	return text_shell_word(operand);
 }
 
 bool capture_read(const char *path, const struct capture_options *options, struct facts *facts,
 		  event_sink *sink, void *context, GError **error)
 {
 	g_autoptr(GBytes) bytes = capture_map(path, error);
+	g_autofree char *operand = operand_of(path);
 
 	if (!bytes)
 		return false;
-	if (read_bytes(bytes, &(struct reading){ options, facts, sink, context }, error))
+	if (read_bytes(bytes, &(struct reading){ options, facts, sink, context, operand }, error))
 		return true;
-	if (error && strcmp(path, "-") != 0)
-		name_file_in_remedy(*error, path);
 	g_prefix_error(error, "%s: ", label_of(path));
 	return false;
 }

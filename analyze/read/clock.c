@@ -86,7 +86,7 @@ bool timing_choose_clock(struct timing *timing, const char *clock, uint64_t tsc_
 		return fail(
 			error,
 			"it was recorded with the clock '%s', which counts cycles. Give their "
-			"frequency with --tsc-mhz; `dmesg | grep 'tsc:'` shows it on the traced "
+			"frequency with --tsc-mhz; 'dmesg | grep 'tsc:'' shows it on the traced "
 			"machine",
 			clock);
 	timing->cycles_hz = tsc_hz;

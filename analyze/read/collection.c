@@ -6,23 +6,20 @@
 
 #define BATCH_EVENTS 256
 #define THROWN_OUT EVENT_KINDS
-
-struct entry {
-	struct event event;
-	uint32_t instance;
-};
+#define FAR_BEHIND_NS NS_PER_MS /* more than a skewed clock explains */
 
 /* One CPU of one instance. */
 struct lane {
 	size_t latest; /* the index of its latest entry */
 	uint64_t latest_ns, earlier_ns;
+	unsigned int behind; /* how many in a row were far earlier than latest_ns */
 	bool lost;
 	uint64_t lost_count;
 };
 
 struct instance {
 	struct slice name;
-	uint64_t counts[EVENT_KINDS];
+	GArray *counts;	    /* uint64_t, by type */
 	struct lane *lanes; /* LIMIT_CPUS of them */
 };
 
@@ -30,6 +27,7 @@ struct collection {
 	GArray *entries;
 	struct instance instances[LIMIT_BUFFERS];
 	int instance_count;
+	uint32_t type_count, switch_type;
 	bool disordered;
 	uint64_t latest_ns, lost_events;
 	uint64_t inversions, worst_inversion_ns;
@@ -48,8 +46,10 @@ void collection_free(struct collection *collection)
 {
 	if (!collection)
 		return;
-	for (int i = 0; i < collection->instance_count; i++)
+	for (int i = 0; i < collection->instance_count; i++) {
+		g_array_unref(collection->instances[i].counts);
 		g_free(collection->instances[i].lanes);
+	}
 	g_array_unref(collection->entries);
 	g_free(collection);
 }
@@ -65,7 +65,8 @@ int collection_instance(struct collection *collection, struct slice name)
 	if (collection->instance_count == LIMIT_BUFFERS)
 		return -1;
 	collection->instances[collection->instance_count] =
-		(struct instance){ .name = name, .lanes = g_new0(struct lane, LIMIT_CPUS) };
+		(struct instance){ name, g_array_new(FALSE, TRUE, sizeof(uint64_t)),
+				   g_new0(struct lane, LIMIT_CPUS) };
 	return collection->instance_count++;
 }
 
@@ -74,13 +75,11 @@ static struct entry *entry_at(const struct collection *collection, size_t index)
 	return &g_array_index(collection->entries, struct entry, index);
 }
 
-static void append(struct collection *collection, int instance, const struct event *event)
+static void append(struct collection *collection, const struct entry *entry)
 {
-	struct entry entry = { *event, instance };
-
-	collection->disordered |= event->time_ns < collection->latest_ns;
-	collection->latest_ns = event->time_ns;
-	g_array_append_val(collection->entries, entry);
+	collection->disordered |= entry->event.time_ns < collection->latest_ns;
+	collection->latest_ns = entry->event.time_ns;
+	g_array_append_vals(collection->entries, entry, 1);
 }
 
 static struct event loss_of(unsigned int cpu, uint64_t since_ns, uint64_t time_ns, uint64_t count)
@@ -95,10 +94,9 @@ static void close_gap(struct collection *collection, int instance, unsigned int 
 
 	if (!lane->lost)
 		return;
-
-	struct event loss = loss_of(cpu, lane->latest_ns, time_ns, lane->lost_count);
-
-	append(collection, instance, &loss);
+	append(collection,
+	       &(struct entry){ loss_of(cpu, lane->latest_ns, time_ns, lane->lost_count),
+				instance });
 	lane->lost = false;
 	lane->lost_count = 0;
 }
@@ -115,34 +113,52 @@ static void throw_out_latest(struct collection *collection, struct lane *lane)
 	lane->latest_ns = lane->earlier_ns;
 }
 
-unsigned int collection_add(struct collection *collection, int instance, const struct event *event)
+static void count_type(struct collection *collection, const struct entry *entry)
 {
-	struct lane *lane = &collection->instances[instance].lanes[event->cpu];
-	struct event kept = *event;
-	bool wild = kept.time_ns + WILD_NS < lane->latest_ns;
+	GArray *counts = collection->instances[entry->instance].counts;
+
+	if (entry->event.kind == EVENT_OTHER)
+		return;
+	if (entry->event.kind == EVENT_SWITCH)
+		collection->switch_type = entry->type;
+	if (entry->type >= counts->len)
+		g_array_set_size(counts, entry->type + 1);
+	g_array_index(counts, uint64_t, entry->type)++;
+	collection->type_count = MAX(collection->type_count, counts->len);
+}
+
+enum fit collection_add(struct collection *collection, struct entry entry)
+{
+	struct event *event = &entry.event;
+	struct lane *lane = &collection->instances[entry.instance].lanes[event->cpu];
+	bool wild = event->time_ns + WILD_NS < lane->latest_ns;
+
+	lane->behind = event->time_ns + FAR_BEHIND_NS < lane->latest_ns ? lane->behind + 1 : 0;
+	if (lane->behind == RESTART_EVENTS)
+		return FALLS_BEHIND;
 
 	/* Either this time is too early, or the one before it was too late. */
 	if (wild) {
 		bool first_doubt = !lane->earlier_ns && !lane->lost;
 
 		lane->lost = true;
-		if (kept.time_ns < lane->earlier_ns || first_doubt)
-			return 1;
+		if (event->time_ns < lane->earlier_ns || first_doubt)
+			return FITS_NOT;
 		throw_out_latest(collection, lane);
-	} else if (kept.time_ns < lane->latest_ns) {
+	} else if (event->time_ns < lane->latest_ns) {
 		collection->inversions++;
 		collection->worst_inversion_ns =
-			MAX(collection->worst_inversion_ns, lane->latest_ns - kept.time_ns);
-		kept.time_ns = lane->latest_ns;
+			MAX(collection->worst_inversion_ns, lane->latest_ns - event->time_ns);
+		event->time_ns = lane->latest_ns;
 	}
-	close_gap(collection, instance, kept.cpu, kept.time_ns);
+	close_gap(collection, entry.instance, event->cpu, event->time_ns);
 	lane->latest = collection->entries->len;
 	lane->earlier_ns = lane->latest_ns;
-	lane->latest_ns = kept.time_ns;
-	collection->instances[instance].counts[kept.kind]++;
-	collection->traced[kept.cpu] = true;
-	append(collection, instance, &kept);
-	return wild;
+	lane->latest_ns = event->time_ns;
+	collection->traced[event->cpu] = true;
+	count_type(collection, &entry);
+	append(collection, &entry);
+	return wild ? FITS_NOT : FITS;
 }
 
 void collection_add_loss(struct collection *collection, int instance, unsigned int cpu,
@@ -175,16 +191,23 @@ static void put_in_order(struct collection *collection)
 					  entry_at(collection, count - 1)->event.time_ns);
 }
 
-static void find_owners(const struct collection *collection, uint32_t *owners)
+/* For each type, the first of the instances that have the most events of it. */
+static uint32_t *find_owners(const struct collection *collection)
 {
-	const struct instance *instances = collection->instances;
+	uint32_t *owners = g_new0(uint32_t, collection->type_count + 1);
+	g_autofree uint64_t *most = g_new0(uint64_t, collection->type_count + 1);
 
-	for (size_t kind = 0; kind < EVENT_KINDS; kind++) {
-		owners[kind] = 0;
-		for (int i = 1; i < collection->instance_count; i++)
-			if (instances[i].counts[kind] > instances[owners[kind]].counts[kind])
-				owners[kind] = i;
+	for (int i = 0; i < collection->instance_count; i++) {
+		const GArray *counts = collection->instances[i].counts;
+
+		for (size_t type = 0; type < counts->len; type++) {
+			if (g_array_index(counts, uint64_t, type) > most[type]) {
+				most[type] = g_array_index(counts, uint64_t, type);
+				owners[type] = i;
+			}
+		}
 	}
+	return owners;
 }
 
 /* A header counts the CPUs that were online, which are 0 to n-1 unless one is seen beyond. */
@@ -196,7 +219,8 @@ static void add_silent_cpus(struct collection *collection, uint64_t count)
 
 struct delivery {
 	const struct reading *reading;
-	uint32_t owners[EVENT_KINDS];
+	const uint32_t *owners; /* by type */
+	uint32_t switch_owner;
 	bool wrapped, started[LIMIT_CPUS];
 	uint64_t wrapped_cpus, whole_from_ns, duplicates;
 	size_t count;
@@ -220,8 +244,8 @@ static void deliver_entry(struct delivery *delivery, const struct entry *entry,
 		}
 	}
 	if (event.kind == EVENT_LOST) {
-		event.lost.switches = entry->instance == delivery->owners[EVENT_SWITCH];
-	} else if (event.kind != EVENT_OTHER && entry->instance != delivery->owners[event.kind]) {
+		event.lost.switches = entry->instance == delivery->switch_owner;
+	} else if (event.kind != EVENT_OTHER && entry->instance != delivery->owners[entry->type]) {
 		delivery->duplicates++;
 		return;
 	} else {
@@ -237,10 +261,12 @@ bool collection_deliver(struct collection *collection, const struct text_header 
 			GError **error)
 {
 	struct facts *facts = reading->facts;
-	struct delivery delivery = { reading, .wrapped = header->overwritten };
+	g_autofree uint32_t *owners = find_owners(collection);
+	struct delivery delivery = { reading, owners,
+				     collection->switch_type ? owners[collection->switch_type] : 0,
+				     .wrapped = header->overwritten };
 
 	put_in_order(collection);
-	find_owners(collection, delivery.owners);
 	add_silent_cpus(collection, header->cpus);
 	list_cpus(facts, collection->traced);
 	for (size_t next = 0; next < collection->entries->len;) {

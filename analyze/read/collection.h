@@ -15,8 +15,22 @@ DEFINE_AUTOPTR(collection, collection_free)
 /* The number of an instance by name; -1 if there are too many. The name must stay valid. */
 int collection_instance(struct collection *collection, struct slice name);
 
-/* Returns how many events it threw out, for a time wildly out of line: 0 or 1. */
-unsigned int collection_add(struct collection *collection, int instance, const struct event *event);
+/* An event, and where it comes from. */
+struct entry {
+	struct event event;
+	uint32_t instance;
+	uint32_t type; /* as body_parse() gives it */
+};
+
+enum fit {
+	FITS,
+	FITS_NOT,     /* it or the one before it was thrown out, for a time wildly out of line */
+	FALLS_BEHIND, /* it is the RESTART_EVENTS'th of its CPU in a row to be far too early */
+};
+
+#define RESTART_EVENTS 8
+
+enum fit collection_add(struct collection *collection, struct entry entry);
 
 /* Events are missing before the CPU's next. */
 void collection_add_loss(struct collection *collection, int instance, unsigned int cpu,

@@ -243,7 +243,7 @@ static bool read_compression(struct datfile *file, struct cursor *cursor, GError
 	else if (strcmp(name, "none") != 0)
 		return fail(error,
 			    "it is compressed with '%.32s', and cpftrace reads zstd and zlib. Use "
-			    "`trace-cmd convert --compression zstd` where it was recorded",
+			    "'trace-cmd convert --compression zstd' where it was recorded",
 			    name);
 	return true;
 }

@@ -32,7 +32,7 @@ static bool read_metadata(struct datfile *file, GError **error)
 	if (strcmp(version, "6") != 0 && strcmp(version, "7") != 0)
 		return fail(error,
 			    "it is a trace.dat of version '%.16s', and cpftrace reads 6 and 7. Try "
-			    "`trace-cmd convert --file-version 7`",
+			    "'trace-cmd convert --file-version 7'",
 			    version);
 	file->version = version[0] - '0';
 	return dat_check_page_size(file->page_bytes, error) &&

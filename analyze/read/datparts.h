@@ -55,5 +55,5 @@ bool dat_read_option(struct dat_options *options, enum dat_id id, struct slice d
 		     GError **error);
 
 #define DAT_LATENCY_MESSAGE                                                                        \
-	"it holds a latency tracer's report and no events. Record with `cpftrace record`, or "     \
-	"with `trace-cmd record -e sched` and no -p"
+	"it holds a latency tracer's report and no events. Record with 'cpftrace record', or "     \
+	"with 'trace-cmd record -e sched' and no -p"

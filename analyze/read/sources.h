@@ -9,7 +9,10 @@ struct reading {
 	struct facts *facts;
 	event_sink *sink;
 	void *context;
+	const char *operand; /* the file as a word of the command that a refusal suggests */
 };
+
+#define UNNAMED_OPERAND "FILE"
 
 bool read_dat(GBytes *bytes, const struct reading *reading, GError **error);
 bool read_text(GBytes *bytes, const struct reading *reading, GError **error);

@@ -30,6 +30,9 @@ struct text_reader {
 
 	uint64_t strange, first_strange_number;
 	struct slice first_strange;
+	bool has_switch;
+	uint64_t broken_switch; /* the number of the first line of sched_switch that is not
+				   understood */
 };
 
 static bool on_cut_line(const struct text_reader *reader)
@@ -134,7 +137,7 @@ static bool read_other_line(struct text_reader *reader, struct slice text, GErro
 }
 
 /* A newline in a name breaks a body over lines that are no events themselves. */
-static bool parse_joined(struct text_reader *reader, struct line line, struct event *event)
+static bool parse_joined(struct text_reader *reader, struct line line, struct entry *entry)
 {
 	g_autoptr(GString) body = g_string_new_len(line.body.at, line.body.size);
 	struct slice rest = reader->rest;
@@ -147,7 +150,7 @@ static bool parse_joined(struct text_reader *reader, struct line line, struct ev
 			break;
 		g_string_append_len(g_string_append_c(body, '\n'), text.at, text.size);
 		line.body = (struct slice){ body->str, body->len };
-		if (body_parse(reader->bodies, &line, event)) {
+		if (body_parse(reader->bodies, &line, &entry->event, &entry->type)) {
 			reader->rest = rest;
 			reader->number += count;
 			return true;
@@ -215,6 +218,40 @@ static bool read_time(const struct text_reader *reader, const struct line *line,
 	return true;
 }
 
+static bool read_event(struct text_reader *reader, struct slice text, const struct line *line,
+		       struct entry entry, GError **error)
+{
+	struct event *event = &entry.event;
+
+	if (!body_parse(reader->bodies, line, event, &entry.type) &&
+	    !parse_joined(reader, *line, &entry)) {
+		if (on_cut_line(reader))
+			return true;
+		if (!reader->broken_switch && slice_is(line->name, "sched_switch"))
+			reader->broken_switch = reader->number;
+		note_strange(reader, text);
+		return true;
+	}
+	if (on_cut_line(reader) && !is_whole(reader, line, event))
+		return true;
+	if (event->kind == EVENT_MARK && reader->rest_is_cut)
+		g_hash_table_add(reader->marks, GUINT_TO_POINTER(event->mark.name));
+	reader->has_switch |= event->kind == EVENT_SWITCH;
+	save_task(reader, line);
+
+	enum fit fit = collection_add(reader->collection, entry);
+
+	if (fit == FITS_NOT)
+		note_strange(reader, text);
+	return fit != FALLS_BEHIND ||
+	       fail(error,
+		    "time goes back on CPU %u and stays there, for %d events up to line %" PRIu64
+		    ". "
+		    "Captures were joined, or the lines were reordered; give one capture as it was "
+		    "printed",
+		    event->cpu, RESTART_EVENTS, reader->number);
+}
+
 static bool read_event_line(struct text_reader *reader, struct slice text, const struct line *line,
 			    GError **error)
 {
@@ -226,6 +263,11 @@ static bool read_event_line(struct text_reader *reader, struct slice text, const
 		note_strange(reader, text);
 		return true;
 	}
+	if (slice_find(line->name, "\033["))
+		return fail(error,
+			    "line %" PRIu64 " has a terminal's colour codes. Save it without, as "
+					    "by 'grep --color=never'",
+			    reader->number);
 	if (!place_line(reader, line->instance, line->cpu, &instance, error) ||
 	    !read_time(reader, line, &event.time_ns, error))
 		return false;
@@ -234,24 +276,11 @@ static bool read_event_line(struct text_reader *reader, struct slice text, const
 	reader->in_message = slice_is(line->name, "bprint") || slice_is(line->name, "bputs");
 	if (instance < 0)
 		return true;
-	if (slice_starts(line->name, "PERF_RECORD_")) {
-		if (slice_starts(line->name, "PERF_RECORD_LOST"))
-			collection_add_loss(reader->collection, instance, line->cpu,
-					    number_after(line->body, "lost ", &unused));
-		return true;
-	}
-	if (!body_parse(reader->bodies, line, &event) && !parse_joined(reader, *line, &event)) {
-		if (!on_cut_line(reader))
-			note_strange(reader, text);
-		return true;
-	}
-	if (on_cut_line(reader) && !is_whole(reader, line, &event))
-		return true;
-	if (event.kind == EVENT_MARK && reader->rest_is_cut)
-		g_hash_table_add(reader->marks, GUINT_TO_POINTER(event.mark.name));
-	save_task(reader, line);
-	if (collection_add(reader->collection, instance, &event))
-		note_strange(reader, text);
+	if (!slice_starts(line->name, "PERF_RECORD_"))
+		return read_event(reader, text, line, (struct entry){ event, instance }, error);
+	if (slice_starts(line->name, "PERF_RECORD_LOST"))
+		collection_add_loss(reader->collection, instance, line->cpu,
+				    number_after(line->body, "lost ", &unused));
 	return true;
 }
 
@@ -285,16 +314,15 @@ static void warn_of_lines(const struct text_reader *reader)
 	GArray *warnings = reader->reading->facts->warnings;
 	struct slice quoted = slice_unpadded(reader->first_strange);
 
-	warnings_add(
-		warnings, "unparsed_lines", reader->strange,
-		"%" PRIu64 " line%s not understood and left out; the first is line %" PRIu64
-		": \"%.*s\". If events are among them, give the trace.dat instead of its text.",
-		reader->strange, reader->strange == 1 ? " was" : "s were",
-		reader->first_strange_number, (int)MIN(quoted.size, QUOTED_BYTES), quoted.at);
+	warnings_add(warnings, "unparsed_lines", reader->strange,
+		     "%" PRIu64 " line%s not understood and left out; the first is line %" PRIu64
+		     ": \"%.*s\". If events are among them, give the trace.dat instead of its text",
+		     reader->strange, reader->strange == 1 ? " was" : "s were",
+		     reader->first_strange_number, (int)MIN(quoted.size, QUOTED_BYTES), quoted.at);
 	warnings_add(
 		warnings, "unfinished_line", reader->doubtful_end,
-		"The last line has no line end, so the name of its checkpoint may be cut short. "
-		"If it is whole, end the line.");
+		"the last line has no line end, so the name of its checkpoint may be cut short; "
+		"if it is whole, end the line");
 }
 
 bool read_text(GBytes *bytes, const struct reading *reading, GError **error)
@@ -316,13 +344,20 @@ bool read_text(GBytes *bytes, const struct reading *reading, GError **error)
 		.first_strange = slice_of(""),
 	};
 
-	if (!refuse_foreign(text, error) || !read_lines(&reader, error))
+	if (!refuse_foreign(text, reading->operand, error) || !read_lines(&reader, error))
 		return false;
+	if (reader.broken_switch && !reader.has_switch)
+		return fail(
+			error,
+			"none of its sched_switch lines is understood; the first is line %" PRIu64
+			". If they were cut at a terminal's edge, save them whole; or give the "
+			"trace.dat",
+			reader.broken_switch);
 	if (collection_is_empty(collection) && reader.started && reading->options->instance)
 		return fail(error, "it has no events in an instance '%s'",
 			    reading->options->instance);
 	if (collection_is_empty(collection))
-		return refuse_eventless(text, error);
+		return refuse_eventless(text, reading->operand, error);
 	warn_of_lines(&reader);
 	return collection_deliver(collection, &reader.header, body_state_clues(bodies), reading,
 				  error);

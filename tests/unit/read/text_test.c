@@ -60,7 +60,7 @@ static void strange_lines_are_counted(void **state)
 {
 	g_autoptr(stream) stream = stream_of_text(
 		MARK("1.000", "a\n") "Connection closed\n"
-				     "a-1 [000] 1.500: sched_switch: what?\n" MARK("2.000", "b\n"));
+				     "a-1 [000] 1.500: sched_waking: what?\n" MARK("2.000", "b\n"));
 
 	(void)state;
 	assert_listing(stream, "1000000000 0 1 mark P a\n2000000000 0 1 mark P b\n");
@@ -121,6 +121,14 @@ static void a_refusal_gives_the_remedy(void **state)
 		{ "done\nTRACE:\n\x78\x9c", "tail -c +13 FILE | pigz -dz" },
 		{ "perf 151 12.053828: sched:sched_switch: prev_comm=a\n", "-F comm,tid,cpu,time" },
 		{ "sh-104 2d..2. 337480us#: sched_switch: prev_comm=a\n", "nolatency-format" },
+		{ "a-1 [000] 9223372037.000000: sched_switch: prev_comm=a\n", "below 2^63 ns" },
+		{ "a 1 [000] 18446744073.000000: sched:sched_switch: prev_comm=a\n",
+		  "below 2^63 ns" },
+		{ "a-1 [000] 12,053828: tracing_mark_write: a\n", "3 to 9 decimals" },
+		{ MARK("1.000", "a\n") "a-1 [000] 1.500: sched_switch: prev_comm=a prev_p\n",
+		  "sched_switch lines is understood; the first is line 2" },
+		{ "a-1 [000] 1.500: \033[01;31m\033[Ksched_switch\033[m\033[K: prev_comm=a\n",
+		  "line 1 has a terminal's colour" },
 		{ "# tracer: nop\n#\n", "no events" },
 		{ "Dear diary\n", "not a capture" },
 		{ "a-1 [9000] 1.000000: e: x\n", "line 1 names CPU 9000" },
@@ -147,6 +155,50 @@ static void a_line_has_a_limit(void **state)
 	assert_refused(endless, "/dev/zero: ");
 }
 
+static void a_remedy_can_be_pasted(void **state)
+{
+	g_autofree char *path = g_build_filename(scratch_folder(), "my FILE.gz", NULL);
+	g_autofree char *remedy = g_strdup_printf("gzip -dc '%s' | cpftrace report -", path);
+
+	(void)state;
+	assert_true(g_file_set_contents(path, "\x1f\x8b\x08", -1, NULL));
+
+	g_autoptr(stream) packed = stream_of_file(path, NULL);
+	g_autoptr(stream) other = stream_of_file(DATA "preempted.trace.txt",
+						 &(struct capture_options){ .instance = "FILE" });
+
+	assert_refused(packed, remedy);
+	assert_refused(other, "no events in an instance 'FILE'");
+}
+
+static void time_that_starts_again_is_refused(void **state)
+{
+	static const char *const commands[] = { "cat $t $t", "tac $t", "LC_ALL=C sort $t" };
+
+	(void)state;
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+		g_autoptr(outcome) made = shell("t=" DATA "preempted.trace.txt; %s", commands[i]);
+		g_autoptr(stream) stream = stream_of_text(made->out);
+
+		assert_refused(stream, "Captures were joined, or the lines were reordered");
+	}
+}
+
+static void only_events_of_one_type_are_duplicates(void **state)
+{
+	g_autoptr(stream) stream =
+		stream_of_text("               a-1 [000] 1.000: print: f: start\n"
+			       "tree:                a-1 [000] 2.000: cpf_point_0_work: (1)\n"
+			       "tree:                a-1 [000] 3.000: cpf_point_0_work: (1)\n"
+			       "               a-1 [000] 3.000: cpf_point_0_work: (1)\n");
+
+	(void)state;
+	assert_listing(stream, "1000000000 0 1 mark P start\n"
+			       "2000000000 0 1 mark P work probe 0\n"
+			       "3000000000 0 1 mark P work probe 0\n");
+	assert_int_equal(warnings_count(stream->facts->warnings, "duplicate_events"), 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -158,6 +210,9 @@ int main(void)
 		cmocka_unit_test(cycles_need_a_frequency),
 		cmocka_unit_test(a_refusal_gives_the_remedy),
 		cmocka_unit_test(a_line_has_a_limit),
+		cmocka_unit_test(a_remedy_can_be_pasted),
+		cmocka_unit_test(time_that_starts_again_is_refused),
+		cmocka_unit_test(only_events_of_one_type_are_duplicates),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
