@@ -1,9 +1,12 @@
+/* `diff`: what changed between two runs. */
 #include "view/diff.h"
 #include "base/warnings.h"
 #include "cmd/analysis.h"
 #include "cmd/verb.h"
 
 #include <string.h>
+
+extern const struct verb verb_diff;
 
 static struct analysis *load(struct query query, char *path, GError **error)
 {
@@ -56,8 +59,6 @@ static bool compare(const struct query *query, char *old_path, char *new_path, G
 	return true;
 }
 
-extern const struct verb verb_diff;
-
 static int run(int argc, char **argv)
 {
 	g_autoptr(GOptionContext) options = verb_options(&verb_diff);
@@ -77,10 +78,10 @@ static int run(int argc, char **argv)
 }
 
 const struct verb verb_diff = {
-	"diff",
-	"OLD NEW",
-	"Say what changed between two runs, and why",
-	"  cpftrace diff trace.dat.old trace.dat\n"
-	"  cpftrace diff --span request before.dat after.dat\n",
-	run,
+	.name = "diff",
+	.arguments = "OLD NEW",
+	.summary = "Say what changed between two runs, and why",
+	.examples = "  cpftrace diff trace.dat.old trace.dat\n"
+		    "  cpftrace diff --span request before.dat after.dat\n",
+	.run = run,
 };

@@ -216,8 +216,7 @@ static void print_json(json_t *results, bool can_record)
 {
 	struct json_writer writer = { .out = stdout };
 
-	json_open(&writer, NULL, '{');
-	json_put(&writer, "schema", json_integer(JSON_SCHEMA));
+	json_open_top(&writer);
 	json_put(&writer, "can_record", json_boolean(can_record));
 	json_put(&writer, "checks", json_incref(results));
 	json_close(&writer, '}');
@@ -229,12 +228,8 @@ static int run(int argc, char **argv)
 	g_autoptr(GError) error = NULL;
 	gboolean json = false;
 	bool can_record;
-	const GOptionEntry flags[] = {
-		{ "json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON" },
-		{ 0 },
-	};
 
-	g_option_context_add_main_entries(options, flags, NULL);
+	verb_add_json(options, &json);
 	if (!verb_parse(options, &argc, &argv, &error))
 		return say_error(error, STATUS_BAD_INPUT);
 	if (argc > 1) {

@@ -8,7 +8,6 @@
 
 #include <fcntl.h>
 #include <signal.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -104,20 +103,6 @@ static int list_apart(const struct query *query, const struct analysis *analysis
 	return STATUS_BAD_INPUT;
 }
 
-/* The input is read twice. Of pipes, only standard input can be, so a pipe takes its place. */
-static bool allow_two_readings(struct query *query, GError **error)
-{
-	struct stat status;
-
-	if (stat(query->input, &status) < 0 || !S_ISFIFO(status.st_mode))
-		return true;
-	if (!freopen(query->input, "r", stdin))
-		return fail_errno(error, "%s", query->input);
-	g_free(query->input);
-	query->input = g_strdup("-");
-	return true;
-}
-
 static int run(int argc, char **argv)
 {
 	g_autoptr(GError) error = NULL;
@@ -135,7 +120,7 @@ static int run(int argc, char **argv)
 	g_option_context_add_main_entries(options, entries, NULL);
 	query_add_options(&query, options, QUERY_ALL);
 	if (!query_parse(&query, options, argc, argv, &error) ||
-	    !allow_two_readings(&query, &error))
+	    !query_make_rereadable(&query, &error))
 		return say_error(error, STATUS_BAD_INPUT);
 	if (cpu < UNKNOWN_CPU || cpu >= LIMIT_CPUS) {
 		say("--cpu takes a CPU's number, not %d", cpu);

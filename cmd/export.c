@@ -7,7 +7,6 @@
 #include "view/profile_export.h"
 #include "write/cut_dat.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define FORMAT_NAMES "ftrace, dat, csv, folded, callgrind or dot"
@@ -206,31 +205,18 @@ static bool parse(struct request *request, int argc, char **argv, GError **error
 	return true;
 }
 
-/* A cut reads the capture twice, and of pipes only standard input is kept for that. */
-static bool make_rereadable(struct query *query, GError **error)
-{
-	struct stat status;
-
-	if (g_str_equal(query->input, "-") || stat(query->input, &status) < 0 ||
-	    S_ISDIR(status.st_mode) || status.st_size)
-		return true;
-	if (!freopen(query->input, "r", stdin))
-		return fail_errno(error, "%s", query->input);
-	g_free(query->input);
-	query->input = g_strdup("-");
-	return true;
-}
-
 static bool export(struct request *request, GError **error)
 {
 	struct query *query = &request->query;
+	enum outfile_kind kind = request->format->write == write_dat ? OUTFILE_DAT : OUTFILE_TEXT;
 
-	if (!outfile_check(request->output, query->input, error) || !make_rereadable(query, error))
+	if (!outfile_check(request->output, query->input, kind, error) ||
+	    !query_make_rereadable(query, error))
 		return false;
 
 	g_autoptr(analysis) analysis = analysis_load(query, NULL, error);
 	g_autoptr(outfile) file =
-		analysis ? outfile_open(request->output, query->input, error) : NULL;
+		analysis ? outfile_open(request->output, query->input, kind, error) : NULL;
 
 	if (!file || !request->format->write(request, analysis, file->stream, error))
 		return false;

@@ -114,8 +114,7 @@ static void print_json(struct binary *binary, const GArray *entries)
 {
 	struct json_writer writer = { .out = stdout };
 
-	json_open(&writer, NULL, '{');
-	json_put(&writer, "schema", json_integer(JSON_SCHEMA));
+	json_open_top(&writer);
 	json_put(&writer, "binary", json_name(binary->path));
 	json_put(&writer, "stripped", json_boolean(functions_stripped(binary)));
 	json_open(&writer, "probes", '[');
@@ -150,12 +149,8 @@ static int run(int argc, char **argv)
 	g_autoptr(GOptionContext) options = verb_options(&verb_list);
 	g_autoptr(GError) error = NULL;
 	gboolean json = false;
-	const GOptionEntry flags[] = {
-		{ "json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON" },
-		{ 0 },
-	};
 
-	g_option_context_add_main_entries(options, flags, NULL);
+	verb_add_json(options, &json);
 	if (!verb_parse(options, &argc, &argv, &error))
 		return say_error(error, STATUS_BAD_INPUT);
 	if (argc < 2 || argc > 3) {

@@ -1,7 +1,11 @@
 #include "cmd/outfile.h"
 
+#include "base/dat.h"
+#include "symbol/binary.h"
+
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,7 +14,21 @@ static bool is_standard(const char *path)
 	return !path || g_str_equal(path, "-");
 }
 
-bool outfile_check(const char *path, const char *input, GError **error)
+bool is_recording(const char *path)
+{
+	char start[DAT_MAGIC_BYTES];
+	int fd = open_regular(OUR_ROOT, path, NULL);
+
+	if (fd < 0)
+		return false;
+
+	bool whole = read(fd, start, sizeof(start)) == sizeof(start);
+
+	close(fd);
+	return whole && !memcmp(start, DAT_MAGIC, sizeof(start));
+}
+
+bool outfile_check(const char *path, const char *input, enum outfile_kind kind, GError **error)
 {
 	struct stat from, to;
 
@@ -24,6 +42,9 @@ bool outfile_check(const char *path, const char *input, GError **error)
 	if (exists && has_input ? from.st_dev == to.st_dev && from.st_ino == to.st_ino
 				: g_str_equal(path, input))
 		return fail(error, "%s is the capture itself; write to another file", path);
+	if (kind == OUTFILE_TEXT && is_recording(path))
+		return fail(error, "%s is a recording, which would be lost; write to another file",
+			    path);
 	if (exists && S_ISDIR(to.st_mode))
 		return fail(error, "%s is a folder; name a file", path);
 	return (*path && !access(exists ? path : folder, W_OK)) ||
@@ -41,7 +62,7 @@ static FILE *open_stream(struct outfile *file)
 
 	g_autofree char *temporary = g_strconcat(file->path, ".XXXXXX", NULL);
 	int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC,
-				exists ? status.st_mode & ACCESSPERMS : DEFFILEMODE);
+				exists ? status.st_mode & ACCESSPERMS : S_IRUSR | S_IWUSR);
 
 	if (fd < 0)
 		return NULL;
@@ -49,11 +70,12 @@ static FILE *open_stream(struct outfile *file)
 	return fdopen(fd, "w");
 }
 
-struct outfile *outfile_open(const char *path, const char *input, GError **error)
+struct outfile *outfile_open(const char *path, const char *input, enum outfile_kind kind,
+			     GError **error)
 {
 	g_autoptr(outfile) file = g_new0(struct outfile, 1);
 
-	if (!outfile_check(path, input, error))
+	if (!outfile_check(path, input, kind, error))
 		return NULL;
 	file->path = g_strdup(is_standard(path) ? "the output" : path);
 	file->stream = is_standard(path) ? stdout : open_stream(file);

@@ -7,7 +7,7 @@ bool page_check(const char *path, const struct query *query, GError **error)
 {
 	if (g_str_equal(path, "-"))
 		return fail(error, "--html takes a file, since the report goes to standard output");
-	if (outfile_check(path, query->input, error))
+	if (outfile_check(path, query->input, OUTFILE_TEXT, error))
 		return true;
 	g_prefix_error(error, "--html: ");
 	return false;
@@ -16,7 +16,7 @@ bool page_check(const char *path, const struct query *query, GError **error)
 bool page_save(const char *path, const struct query *query, const struct report *report,
 	       const struct syscall_log *syscalls, struct block_log *blocks, GError **error)
 {
-	g_autoptr(outfile) file = outfile_open(path, query->input, error);
+	g_autoptr(outfile) file = outfile_open(path, query->input, OUTFILE_TEXT, error);
 
 	if (!file)
 		return false;

@@ -152,7 +152,7 @@ const struct verb verb_profile = {
 	.name = "profile",
 	.arguments = "[FILE]",
 	.summary = "Which code used the CPU: by module, function and caller",
-	.examples = "  cpftrace record --profile -- ./app\n"
+	.examples = "  sudo cpftrace record --profile -- ./app\n"
 		    "  cpftrace profile\n"
 		    "  cpftrace profile --function qsort --system-lib 'libz.so*'\n"
 		    "  cpftrace profile --interval worst --tree --threshold 5\n",

@@ -22,6 +22,7 @@ enum query_options {
 	QUERY_NARROWING = 1 << 3, /* --time, --tid, --interval, --group-by */
 	QUERY_JSON = 1 << 4,
 	QUERY_ALL = (1 << 5) - 1,
+	QUERY_RECORDING = 1 << 5, /* no more options, but help that speaks of probes and flights */
 };
 
 void query_add_options(struct query *query, GOptionContext *options, enum query_options which);
@@ -29,3 +30,9 @@ void query_add_options(struct query *query, GOptionContext *options, enum query_
 /* Parses the options, and takes the one optional argument as the input, by default trace.dat. */
 bool query_parse(struct query *query, GOptionContext *options, int argc, char **argv,
 		 GError **error);
+
+/*
+ * For a verb that reads its input twice. Of pipes and tracefs's files only standard input is kept
+ * for that, so such an input takes its place.
+ */
+bool query_make_rereadable(struct query *query, GError **error);

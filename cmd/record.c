@@ -7,11 +7,11 @@ extern const struct verb verb_record;
 static int run(int argc, char **argv)
 {
 	g_autoptr(GOptionContext) options = verb_options(&verb_record);
-	g_autoptr(request) request = request_new(options);
+	g_autoptr(request) request = request_new(options, true);
 	g_autoptr(GError) error = NULL;
 	bool saved;
 
-	query_add_options(&request->query, options, QUERY_NAMING);
+	query_add_options(&request->query, options, QUERY_NAMING | QUERY_RECORDING);
 	if (!request_parse(request, options, argc, argv, &error))
 		return say_error(error, STATUS_RECORDER_FAILED);
 	if (request->query.slower_than && !request->plan.flight) {

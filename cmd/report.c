@@ -2,16 +2,15 @@
 
 #include "base/warnings.h"
 #include "cmd/analysis.h"
+#include "cmd/gates.h"
 #include "cmd/page.h"
 #include "cmd/verb.h"
-#include "interval/gate.h"
 #include "view/estimate.h"
-#include "view/label.h"
 #include "view/report.h"
 #include "view/text.h"
 #include "view/verdict.h"
 
-#include <string.h>
+extern const struct verb verb_report;
 
 struct report_request {
 	gboolean csv, full;
@@ -24,10 +23,7 @@ struct report_request {
 
 struct report_request *report_request_new(void)
 {
-	struct report_request *request = g_new0(struct report_request, 1);
-
-	request->gates = g_array_new(FALSE, FALSE, sizeof(struct gate));
-	return request;
+	return g_new0(struct report_request, 1);
 }
 
 void report_request_free(struct report_request *request)
@@ -37,7 +33,7 @@ void report_request_free(struct report_request *request)
 	g_free(request->intervals);
 	g_free(request->html);
 	g_strfreev(request->conditions);
-	g_array_unref(request->gates);
+	g_clear_pointer(&request->gates, g_array_unref);
 	g_free(request);
 }
 
@@ -75,73 +71,14 @@ bool report_check(struct report_request *request, const struct query *query, GEr
 		return fail(error, "--intervals takes a number or 'all', not '%s'",
 			    request->intervals);
 	request->listed = count;
-	for (char **text = request->conditions; text && *text; text++) {
-		struct gate gate;
-
-		if (!gate_parse(&gate, *text, error))
-			return false;
-		g_array_append_val(request->gates, gate);
-	}
-	return (!request->html || page_check(request->html, query, error)) &&
+	request->gates = gates_parse(request->conditions, error);
+	return request->gates && (!request->html || page_check(request->html, query, error)) &&
 	       question_parse(&question, query, error);
 }
 
 bool report_wants_page(const struct report_request *request)
 {
 	return request->html;
-}
-
-static void say_ruling(const struct gate *gate, const struct gate_result *result,
-		       const struct group *group)
-{
-	g_autofree char *name = group ? label_group(group) : g_strdup("the selection");
-
-	if (result->ruling == RULING_UNDECIDED)
-		say("cannot decide %s for %s: %s", gate->text, name, result->reason);
-	else
-		say("%s: %s is %s for %s, at %s",
-		    result->ruling == RULING_BREACHED ? "FAILED" : "passed", gate->text,
-		    result->ruling == RULING_BREACHED ? "true" : "false", name,
-		    text_duration(result->value_ns).s);
-}
-
-/* `json` is NULL unless a document is open. */
-static int judge(const GArray *gates, const struct analysis *analysis, struct json_writer *json)
-{
-	static const struct {
-		const char *name;
-		int status;
-	} rulings[] = { [RULING_PASSED] = { "passed", STATUS_OK },
-			[RULING_UNDECIDED] = { "undecided", STATUS_UNDECIDED },
-			[RULING_BREACHED] = { "breached", STATUS_OVER_BUDGET } };
-	g_autofree struct gate_result *results = g_new(struct gate_result, gates->len);
-	enum ruling worst = RULING_PASSED;
-
-	if (json)
-		json_open(json, "fail_if", '[');
-	for (size_t i = 0; i < gates->len; i++) {
-		const struct gate *gate = &g_array_index(gates, struct gate, i);
-
-		results[i] = analysis->observation
-				     ? estimate_judge(gate, analysis->model, analysis->selection,
-						      analysis->observation)
-				     : gate_judge(gate, analysis->model, analysis->selection);
-		worst = MAX(worst, results[i].ruling);
-		if (json)
-			json_put(json, NULL,
-				 json_pack("{so ss so}", "condition", json_name(gate->text),
-					   "result", rulings[results[i].ruling].name, "value_ns",
-					   results[i].measured ? json_integer(results[i].value_ns)
-							       : json_null()));
-	}
-	if (json) {
-		json_close(json, ']');
-		json_close(json, '}');
-	}
-	for (size_t i = 0; i < gates->len; i++)
-		say_ruling(&g_array_index(gates, struct gate, i), &results[i],
-			   selection_group(analysis->selection, 0));
-	return rulings[worst].status;
 }
 
 /* NULL if there is none. The report stands without it, so a damaged one is only a warning. */
@@ -162,22 +99,51 @@ static struct profile *load_profile(const struct analysis *analysis)
 	return profile;
 }
 
-static int report_estimates(const struct report_request *request, const struct query *query,
-			    const struct analysis *analysis, FILE *out)
+static int print_report(const struct report_request *request, const struct query *query,
+			const struct analysis *analysis, const struct report *report, FILE *out)
 {
-	g_autofree char *arguments = analysis_arguments(query);
-	struct report report = { analysis->model, analysis->selection, request->listed,
-				 request->full, arguments };
+	const struct observation *observation = analysis->observation;
 	struct json_writer json = { .out = out };
 
 	say_warnings(analysis->facts->warnings);
-	if (query->json) {
+	if (query->json)
 		json_open_document(&json, analysis->facts);
-		estimate_json(&json, &report, analysis->observation);
-	} else {
-		(request->csv ? estimate_csv : estimate_text)(out, &report, analysis->observation);
+	if (query->json && observation)
+		estimate_json(&json, report, observation);
+	else if (query->json)
+		report_json(&json, report);
+	else if (observation)
+		(request->csv ? estimate_csv : estimate_text)(out, report, observation);
+	else
+		(request->csv ? report_csv : report_text)(out, report);
+	return gates_judge(request->gates, analysis, query->json ? &json : NULL);
+}
+
+/* Adds the profile and the syscalls to the report, and saves its page. */
+static int report_traced(const struct report_request *request, const struct query *query,
+			 const struct analysis *analysis, struct report report,
+			 struct syscall_log *syscalls, struct block_log *blocks, FILE *out)
+{
+	const struct selection *selection = analysis->selection;
+	g_autoptr(GError) error = NULL;
+	g_autoptr(profile) profile = load_profile(analysis);
+	g_autoptr(syscall_summary) calls = NULL;
+	struct burst burst;
+
+	report.profile = profile;
+	syscall_log_finish(syscalls, analysis->model, NULL);
+	if (syscall_facts(syscalls)->recorded) {
+		calls = syscall_summary_new(syscalls, selection->ranges, selection->task);
+		burst = syscall_burst(calls);
+		report.syscalls = syscalls;
+		report.burst = burst.name ? &burst : NULL;
 	}
-	return judge(request->gates, analysis, query->json ? &json : NULL);
+	if (selection_group(selection, 0))
+		diagnose_probe_cost(analysis->model, selection_group(selection, 0),
+				    analysis->facts->warnings);
+	if (request->html && !page_save(request->html, query, &report, syscalls, blocks, &error))
+		return say_error(error, STATUS_BAD_INPUT);
+	return print_report(request, query, analysis, &report, out);
 }
 
 int report_run(const struct report_request *request, const struct query *query, FILE *out)
@@ -201,40 +167,14 @@ int report_run(const struct report_request *request, const struct query *query, 
 		    query->input);
 		return STATUS_BAD_INPUT;
 	}
-	if (analysis->observation)
-		return report_estimates(request, query, analysis, out);
 
 	g_autofree char *arguments = analysis_arguments(query);
 	struct report report = { analysis->model, analysis->selection, request->listed,
 				 request->full, arguments };
-	struct json_writer json = { .out = out };
-	g_autoptr(profile) profile = load_profile(analysis);
-	g_autoptr(syscall_summary) calls = NULL;
-	struct burst burst;
 
-	report.profile = profile;
-	syscall_log_finish(syscalls, analysis->model, NULL);
-	if (syscall_facts(syscalls)->recorded) {
-		calls = syscall_summary_new(syscalls, analysis->selection->ranges,
-					    analysis->selection->task);
-		burst = syscall_burst(calls);
-		report.syscalls = syscalls;
-		report.burst = burst.name ? &burst : NULL;
-	}
-
-	if (selection_group(analysis->selection, 0))
-		diagnose_probe_cost(analysis->model, selection_group(analysis->selection, 0),
-				    analysis->facts->warnings);
-	if (request->html && !page_save(request->html, query, &report, syscalls, blocks, &error))
-		return say_error(error, STATUS_BAD_INPUT);
-	say_warnings(analysis->facts->warnings);
-	if (query->json) {
-		json_open_document(&json, analysis->facts);
-		report_json(&json, &report);
-	} else {
-		(request->csv ? report_csv : report_text)(out, &report);
-	}
-	return judge(request->gates, analysis, query->json ? &json : NULL);
+	if (analysis->observation)
+		return print_report(request, query, analysis, &report, out);
+	return report_traced(request, query, analysis, report, syscalls, blocks, out);
 }
 
 char *report_verdict(const struct query *query, GError **error)
@@ -258,8 +198,6 @@ char *report_verdict(const struct query *query, GError **error)
 	return text_safe(verdict);
 }
 
-extern const struct verb verb_report;
-
 static int run(int argc, char **argv)
 {
 	g_autoptr(GOptionContext) options = verb_options(&verb_report);
@@ -276,11 +214,11 @@ static int run(int argc, char **argv)
 }
 
 const struct verb verb_report = {
-	"report",
-	"[FILE]",
-	"Say where the time between checkpoints went, and who took it",
-	"  cpftrace report trace.dat\n"
-	"  cpftrace report --from checkpoint1 --to checkpoint2 --interval worst\n"
-	"  cpftrace report --span request --fail-if 'p99>2ms'\n",
-	run,
+	.name = "report",
+	.arguments = "[FILE]",
+	.summary = "Say where the time between checkpoints went, and who took it",
+	.examples = "  cpftrace report trace.dat\n"
+		    "  cpftrace report --from checkpoint1 --to checkpoint2 --interval worst\n"
+		    "  cpftrace report --span request --fail-if 'p99>2ms'\n",
+	.run = run,
 };

@@ -1,4 +1,5 @@
 /* cpftrace run: record, then report. */
+#include "cmd/outfile.h"
 #include "cmd/record/recorder.h"
 #include "cmd/report.h"
 #include "cmd/verb.h"
@@ -9,15 +10,17 @@
 
 extern const struct verb verb_run;
 
-/* Opened before the recording, so that a bad path costs none; emptied only once there is a report.
- */
+/* Opened before the recording, so that a bad path costs none. It is not yet emptied. */
 static FILE *open_report_file(const char *path, const struct user *user, GError **error)
 {
 	user_enter(user);
 
-	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
+	bool precious = is_recording(path);
+	int fd = precious ? -1 : open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
 
-	if (fd < 0)
+	if (precious)
+		fail(error, "--report-file: %s is a recording, which would be lost", path);
+	else if (fd < 0)
 		fail_errno(error, "--report-file: cannot write to '%s'", path);
 	user_leave(user);
 	return fd < 0 ? NULL : fdopen(fd, "w");
@@ -82,7 +85,7 @@ static bool check(struct request *request, struct report_request *report, GError
 static int run(int argc, char **argv)
 {
 	g_autoptr(GOptionContext) options = verb_options(&verb_run);
-	g_autoptr(request) request = request_new(options);
+	g_autoptr(request) request = request_new(options, false);
 	g_autoptr(report_request) report = report_request_new();
 	g_autoptr(GError) error = NULL;
 	g_autofree char *path = NULL;
@@ -92,7 +95,8 @@ static int run(int argc, char **argv)
 		{ NULL },
 	};
 
-	query_add_options(&request->query, options, QUERY_NAMING | QUERY_NARROWING | QUERY_JSON);
+	query_add_options(&request->query, options,
+			  QUERY_NAMING | QUERY_RECORDING | QUERY_NARROWING | QUERY_JSON);
 	report_add_options(report, options);
 	g_option_context_add_main_entries(options, entries, NULL);
 	if (!request_parse(request, options, argc, argv, &error) || !check(request, report, &error))

@@ -1,6 +1,7 @@
 #include "cmd/summary.h"
 
 #include "base/warnings.h"
+#include "view/label.h"
 #include "view/text.h"
 
 #include <inttypes.h>
@@ -147,6 +148,8 @@ GArray *summary_ranges(const struct summary_request *request, const struct analy
 
 static void describe_group(GString *text, const struct group *group, int64_t focus)
 {
+	g_autofree char *name = label_group(group);
+
 	if (group->kind == GROUP_LIFE) {
 		g_string_append(text, "the command's life");
 		return;
@@ -157,9 +160,7 @@ static void describe_group(GString *text, const struct group *group, int64_t foc
 		g_string_append_printf(text, "%s interval%s of ",
 				       text_count(group->intervals->len).s,
 				       plural(group->intervals->len));
-	g_string_append(text, group->from);
-	if (group->kind == GROUP_PAIR)
-		g_string_append_printf(text, " → %s", group->to);
+	g_string_append(text, name);
 }
 
 void summary_print_selection(const struct summary_request *request, const struct analysis *analysis,
@@ -183,10 +184,7 @@ void summary_print_selection(const struct summary_request *request, const struct
 	if (group)
 		g_string_append_printf(text, " --all covers %s.",
 				       request->query.time ? "all of --time" : "the whole trace");
-
-	g_autofree char *safe = text_safe(text->str);
-
-	text_paragraph(stdout, 0, safe);
+	text_sentences(stdout, text->str);
 }
 
 void summary_put_selection(const struct summary_request *request, const struct analysis *analysis,

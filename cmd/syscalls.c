@@ -139,7 +139,7 @@ const struct verb verb_syscalls = {
 	.name = "syscalls",
 	.arguments = "[FILE]",
 	.summary = "Which syscalls were made, how long they took and which failed",
-	.examples = "  cpftrace record --syscalls -- ./app\n"
+	.examples = "  sudo cpftrace record --syscalls -- ./app\n"
 		    "  cpftrace syscalls\n"
 		    "  cpftrace syscalls --all --sort failed --top 5\n"
 		    "  cpftrace syscalls --interval worst --table thread_calls --csv\n",

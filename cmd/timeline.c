@@ -1,9 +1,12 @@
+/* `timeline`: what ran, slice by slice. */
 #include "view/timeline.h"
 #include "cmd/analysis.h"
 #include "cmd/verb.h"
 #include "view/estimate.h"
 
 #include <string.h>
+
+extern const struct verb verb_timeline;
 
 struct request {
 	char *by;
@@ -90,8 +93,6 @@ static bool show(const struct query *query, const struct request *request, GErro
 	return true;
 }
 
-extern const struct verb verb_timeline;
-
 static int run(int argc, char **argv)
 {
 	struct request request = { .cpu = UNKNOWN_CPU };
@@ -121,10 +122,10 @@ static int run(int argc, char **argv)
 }
 
 const struct verb verb_timeline = {
-	"timeline",
-	"[FILE]",
-	"List what ran, slice by slice, for each CPU or each task",
-	"  cpftrace timeline --interval worst\n"
-	"  cpftrace timeline --by task --time 13.60,13.62 --whole\n",
-	run,
+	.name = "timeline",
+	.arguments = "[FILE]",
+	.summary = "List what ran, slice by slice, for each CPU or each task",
+	.examples = "  cpftrace timeline --interval worst\n"
+		    "  cpftrace timeline --by task --time 13.60,13.62 --whole\n",
+	.run = run,
 };

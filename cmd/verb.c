@@ -16,6 +16,17 @@ GOptionContext *verb_options(const struct verb *verb)
 	return options;
 }
 
+void verb_add_option(GOptionContext *options, GOptionEntry entry)
+{
+	g_option_context_add_main_entries(options, (GOptionEntry[]){ entry, { NULL } }, NULL);
+}
+
+void verb_add_json(GOptionContext *options, gboolean *json)
+{
+	verb_add_option(options,
+			(GOptionEntry){ "json", 0, 0, G_OPTION_ARG_NONE, json, "Print JSON" });
+}
+
 bool verb_parse(GOptionContext *options, int *argc, char ***argv, GError **error)
 {
 	g_autoptr(GError) cause = NULL;

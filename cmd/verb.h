@@ -24,6 +24,9 @@ struct verb {
 /* A context with the verb's usage line, summary and examples. */
 GOptionContext *verb_options(const struct verb *verb);
 
+void verb_add_option(GOptionContext *options, GOptionEntry entry);
+void verb_add_json(GOptionContext *options, gboolean *json);
+
 /* Leaves argv[0] and the arguments that are not options. An error points to --help. */
 bool verb_parse(GOptionContext *options, int *argc, char ***argv, GError **error);
 

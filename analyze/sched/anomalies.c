@@ -5,6 +5,12 @@
 
 #include <inttypes.h>
 
+/* The recorder measures a checkpoint's cost whether it starts a command or attaches. */
+static bool is_own_recording(const struct notes *notes)
+{
+	return notes->command || notes->marker_cost_ns;
+}
+
 static void report_breaks(const struct builder *builder)
 {
 	uint64_t breaks = 0, hotplugs = 0;
@@ -22,7 +28,7 @@ static void report_breaks(const struct builder *builder)
 		     "the chain of switches breaks in %" PRIu64
 		     " place%s with no loss flagged, and the time around each is unknown. %s",
 		     breaks, plural(breaks),
-		     builder->facts->notes->command
+		     is_own_recording(builder->facts->notes)
 			     ? "The kernel did not record them, as on CPU hotplug; a larger buffer "
 			       "does not help"
 			     : "A pid filter or CPU hotplug does that, and some kernels drop a few "

@@ -43,10 +43,15 @@ json_t *json_name(const char *raw)
 	return valid ? json_string(valid) : json_null();
 }
 
-void json_open_document(struct json_writer *writer, const struct facts *facts)
+void json_open_top(struct json_writer *writer)
 {
 	json_open(writer, NULL, '{');
 	json_put(writer, "schema", json_integer(JSON_SCHEMA));
+}
+
+void json_open_document(struct json_writer *writer, const struct facts *facts)
+{
+	json_open_top(writer);
 	json_put(writer, "trace",
 		 json_pack("{sI sI sI so so so}", "cpus", (json_int_t)facts->cpus->len, "events",
 			   (json_int_t)facts->events, "lost_events", (json_int_t)facts->lost_events,

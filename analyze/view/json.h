@@ -22,7 +22,10 @@ void json_close(struct json_writer *writer, char bracket);
 /* Writes the value and releases it. */
 void json_put(struct json_writer *writer, const char *key, json_t *value);
 
-/* Opens the top object with what every verb's output starts with: schema, trace and warnings. */
+/* Opens the top object, with its schema. */
+void json_open_top(struct json_writer *writer);
+
+/* The same, with what the output of every reading verb starts with: trace and warnings. */
 void json_open_document(struct json_writer *writer, const struct facts *facts);
 
 /* A raw name, with U+FFFD for what is not UTF-8; null for NULL. */

@@ -15,9 +15,10 @@ struct typed {
 	gboolean all, flight;
 };
 
-static void add_options(struct request *request, GOptionContext *options)
+static void add_options(struct request *request, GOptionContext *options, bool flights)
 {
 	struct typed *typed = request->typed;
+	int flight_flags = flights ? 0 : G_OPTION_FLAG_HIDDEN;
 	const GOptionEntry entries[] = {
 		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &typed->output,
 		  "Save to this file (default trace.dat)", "FILE" },
@@ -38,13 +39,13 @@ static void add_options(struct request *request, GOptionContext *options)
 		{ "all", 'a', 0, G_OPTION_ARG_NONE, &typed->all, "Attach to the whole machine" },
 		{ "duration", 0, 0, G_OPTION_ARG_FILENAME, &typed->duration,
 		  "Stop recording after this long, as in 10s", "DURATION" },
-		{ "flight", 0, 0, G_OPTION_ARG_NONE, &typed->flight,
+		{ "flight", 0, flight_flags, G_OPTION_ARG_NONE, &typed->flight,
 		  "Keep only the recent past; save it for --slower-than and on SIGUSR2" },
-		{ "keep", 0, 0, G_OPTION_ARG_FILENAME, &typed->keep,
+		{ "keep", 0, flight_flags, G_OPTION_ARG_FILENAME, &typed->keep,
 		  "With --flight, keep the files of the N slowest intervals (default 10)", "N" },
-		{ "history", 0, 0, G_OPTION_ARG_FILENAME, &typed->history,
+		{ "history", 0, flight_flags, G_OPTION_ARG_FILENAME, &typed->history,
 		  "With --flight, save this much before the interval (default 100ms)", "DURATION" },
-		{ "cooldown", 0, 0, G_OPTION_ARG_FILENAME, &typed->cooldown,
+		{ "cooldown", 0, flight_flags, G_OPTION_ARG_FILENAME, &typed->cooldown,
 		  "With --flight, the least time between saves (default 1s)", "DURATION" },
 		{ "unprivileged", 0, 0, G_OPTION_ARG_NONE, &request->unprivileged,
 		  "Record without tracefs: the thread's budget, and suspects from /proc" },
@@ -55,12 +56,12 @@ static void add_options(struct request *request, GOptionContext *options)
 	g_option_context_set_strict_posix(options, TRUE);
 }
 
-struct request *request_new(GOptionContext *options)
+struct request *request_new(GOptionContext *options, bool flights)
 {
 	struct request *request = g_new0(struct request, 1);
 
 	request->typed = g_new0(struct typed, 1);
-	add_options(request, options);
+	add_options(request, options, flights);
 	request->features = features_new(options);
 	return request;
 }

@@ -25,8 +25,11 @@ struct request {
 	struct typed *typed;
 };
 
-/* Adds the recorder's options and its features'. Those of the query are the caller's to add. */
-struct request *request_new(GOptionContext *options);
+/*
+ * Adds the recorder's options and its features'; without `flights`, --help leaves out --flight and
+ * its options. Those of the query are the caller's to add.
+ */
+struct request *request_new(GOptionContext *options, bool flights);
 void request_free(struct request *request);
 DEFINE_AUTOPTR(request, request_free)
 

@@ -289,6 +289,8 @@ static void test_mistakes_are_named_and_cost_nothing(G_GNUC_UNUSED void **state)
 		{ "-f dat -o trace.dat", "the capture itself" },
 		{ "-f csv -o link", "the capture itself" },
 		{ "-f csv -o trace.dat - < trace.dat", "the capture itself" },
+		{ "-f csv -o trace.dat text", "is a recording" },
+		{ "-f ftrace -o link text", "is a recording" },
 		{ "-f csv -o none/x.csv", "No such file" },
 		{ "-f csv -o /dev/full", "No space" },
 	};
@@ -314,6 +316,29 @@ static void test_mistakes_are_named_and_cost_nothing(G_GNUC_UNUSED void **state)
 	assert_string_equal(after->out, setup->out);
 }
 
+static void test_a_new_file_is_private_and_a_cut_may_replace_a_cut(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(outcome) outcome =
+		shell("umask 022; f=%s/again.dat; for i in 1 2; do " CPFTRACE
+		      " export -f dat -o $f " DATA "lock-chain.dat || exit; done; stat -c %%a $f",
+		      scratch_folder());
+
+	assert_string_equal(outcome->out, "600\n");
+}
+
+static void test_a_report_replaces_no_recording(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(outcome) outcome =
+		shell("t=" DATA "unpaired.dat f=%s/other.dat; cp $t $f; " CPFTRACE
+		      " report $t --html $f; echo $?; " CPFTRACE
+		      " run --report-file $f -o $f.new -- true; echo $?; cmp $t $f",
+		      scratch_folder());
+
+	assert_status(outcome, 0);
+	assert_string_equal(outcome->out, "2\n125\n");
+	assert_contains(outcome->err, "is a recording");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -328,6 +353,8 @@ int main(void)
 		cmocka_unit_test(test_samples_go_with_their_interval),
 		cmocka_unit_test(test_csv_tables_agree_with_the_report),
 		cmocka_unit_test(test_mistakes_are_named_and_cost_nothing),
+		cmocka_unit_test(test_a_new_file_is_private_and_a_cut_may_replace_a_cut),
+		cmocka_unit_test(test_a_report_replaces_no_recording),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
