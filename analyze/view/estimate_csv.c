@@ -1,6 +1,7 @@
 /* The report's columns with what is known, and after them the estimates. */
 #include "view/estimate.h"
 #include "view/label.h"
+#include "view/shown.h"
 #include "view/table.h"
 
 static void csv_nobody(struct csv *csv)
@@ -9,7 +10,7 @@ static void csv_nobody(struct csv *csv)
 	csv_text(csv, NULL);
 }
 
-static void csv_known(struct csv *csv, const struct estimate *estimate)
+static void csv_states(struct csv *csv, const struct estimate *estimate)
 {
 	uint64_t running_ns = estimate->ns[PART_RUNNING];
 	uint64_t other_ns = estimate_total_ns(estimate) - running_ns;
@@ -57,7 +58,7 @@ void estimate_csv(FILE *out, const struct report *report, const struct observati
 	fputs(REPORT_CSV_COLUMNS
 	      ",asleep_ns,slack_ns,resolution_ns,suspect_tid,suspect_comm,suspect_ns\n",
 	      out);
-	for (size_t i = 0; (group = selection_group(report->selection, i)); i++) {
+	for (size_t i = 0; (group = shown_group(report->selection, i)); i++) {
 		g_autoptr(GArray) listed = report_listed(report, group, LIST_ALL);
 
 		for (size_t k = 0; k < listed->len; k++) {
@@ -66,11 +67,9 @@ void estimate_csv(FILE *out, const struct report *report, const struct observati
 			struct estimate estimate = estimate_of(observation, stay);
 
 			csv_start_interval(&csv, report->model, group, index);
-			csv_known(&csv, &estimate);
+			csv_states(&csv, &estimate);
 			csv_estimates(&csv, &estimate, detective, stay);
 			csv_end_row(&csv);
 		}
-		if (report->selection->focus != ANY_INTERVAL)
-			break;
 	}
 }

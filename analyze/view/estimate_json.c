@@ -4,6 +4,7 @@
  */
 #include "view/estimate.h"
 #include "view/label.h"
+#include "view/shown.h"
 
 #define USUALLY_LISTED 10
 #define INTERVAL_SUSPECTS 10
@@ -177,10 +178,7 @@ void estimate_json(struct json_writer *writer, const struct report *report,
 			   "tick_ns", (json_int_t)observation->tick_ns, "own_switches",
 			   observation->flags & OBSERVED_SWITCHES));
 	json_open_groups(writer, report);
-	for (size_t i = 0; (group = selection_group(report->selection, i)); i++) {
+	for (size_t i = 0; (group = shown_group(report->selection, i)); i++)
 		put_group(writer, &sources, group);
-		if (report->selection->focus != ANY_INTERVAL)
-			break;
-	}
 	json_close(writer, ']');
 }

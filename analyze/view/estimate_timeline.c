@@ -88,10 +88,7 @@ void own_timelines_csv(FILE *out, const struct report *report,
 			const struct own_slice *it =
 				&g_array_index(walk.slices, struct own_slice, i);
 
-			if (it->cpu == UNKNOWN_CPU)
-				csv_text(&csv, NULL);
-			else
-				csv_number(&csv, it->cpu);
+			csv_known(&csv, it->cpu);
 			csv_number(&csv, walk.stay.tid);
 			csv_text(&csv, walk.comm);
 			csv_number(&csv, it->range.start_ns);

@@ -4,15 +4,6 @@
 #include "view/label.h"
 #include "view/table.h"
 
-/* Empty for a negative number, which is one that is not known. */
-static void csv_known(struct csv *csv, int64_t number)
-{
-	if (number < 0)
-		csv_text(csv, NULL);
-	else
-		csv_number(csv, number);
-}
-
 static void csv_thread(struct csv *csv, const struct model *model, task_id task, uint64_t time_ns)
 {
 	csv_known(csv, task_tid(model, task, time_ns));

@@ -119,3 +119,27 @@ char *label_node(const struct model *model, const struct node *node, const struc
 		return label_party(model, cause_task(node->id), time_ns);
 	return label_cause(model, node->id, NULL, time_ns);
 }
+
+char *label_tasks(const struct model *model, const struct factor *factor, uint64_t time_ns)
+{
+	task_id task = cause_task(factor->cause.key);
+
+	if (factor->tasks > 1)
+		return g_strdup_printf("%s (%u tasks)", task_comm(model, task, UINT64_MAX),
+				       factor->tasks);
+	return label_party(model, task, time_ns);
+}
+
+char *label_factor(const struct model *model, const struct factor *factor, uint64_t time_ns)
+{
+	g_autofree char *tasks = label_tasks(model, factor, time_ns);
+
+	return label_cause(model, factor->cause.key, tasks, time_ns);
+}
+
+char *label_culprit(const struct model *model, const struct diagnosis *diagnosis)
+{
+	return diagnosis->contrast
+		       ? label_tasks(model, factor_at(diagnosis->contrast, 0), diagnosis->end_ns)
+		       : label_party(model, cause_task(diagnosis->lead->key), diagnosis->end_ns);
+}

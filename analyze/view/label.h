@@ -1,7 +1,7 @@
 /* What tasks, groups and causes are called. All text here is raw: make it safe on the way out. */
 #pragma once
 
-#include "cause/explanation.h"
+#include "cause/diagnosis.h"
 
 /* "hog[111]", "idle", or a cgroup's path. */
 char *label_party(const struct model *model, task_id party, uint64_t time_ns);
@@ -27,3 +27,12 @@ char *label_prio(int prio);
 /* A row of an explanation's tree. */
 char *label_node(const struct model *model, const struct node *node, const struct node *parent,
 		 uint64_t time_ns);
+
+/* The task that a factor names, or those merged in it, as "gzip (12 tasks)". */
+char *label_tasks(const struct model *model, const struct factor *factor, uint64_t time_ns);
+
+/* The same for the lead. */
+char *label_culprit(const struct model *model, const struct diagnosis *diagnosis);
+
+/* As label_cause(), with label_tasks(). */
+char *label_factor(const struct model *model, const struct factor *factor, uint64_t time_ns);

@@ -5,15 +5,13 @@
 #include "view/text.h"
 
 #define MOST_ROWS 100
-#define CELL_BYTES 200
+#define CELL_CHARACTERS 200
 
 static json_t *cell_of(const struct sheet_column *column, const json_t *row)
 {
 	g_autofree char *whole = sheet_cell_text(column, row);
 
-	if (strlen(whole) <= CELL_BYTES)
-		return page_text(whole);
-	return page_take(g_strdup_printf("%.*s…", CELL_BYTES, whole));
+	return page_take(text_shorten(whole, CELL_CHARACTERS));
 }
 
 static json_t *table_of(const struct sheet *sheet, const json_t *rows)
@@ -26,13 +24,11 @@ static json_t *table_of(const struct sheet *sheet, const json_t *rows)
 			continue;
 
 		json_t *cells = json_array();
-		bool text =
-			it->kind == CELL_TEXT || it->kind == CELL_TASK || it->kind == CELL_TALLY;
 
 		for (size_t i = 0; i < count; i++)
 			json_array_append_new(cells, cell_of(it, json_array_get(rows, i)));
 		json_array_append_new(columns, json_pack("{ss sb so}", "title", it->title, "text",
-							 text, "cells", cells));
+							 sheet_column_is_text(it), "cells", cells));
 	}
 	return json_pack("{ss ss so sI}", "key", sheet->key, "title", sheet->title, "columns",
 			 columns, "more", (json_int_t)(json_array_size(rows) - count));

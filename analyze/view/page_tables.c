@@ -8,12 +8,9 @@
 
 static json_t *shortened(const char *raw, long most)
 {
-	g_autofree char *safe = text_safe(raw);
+	g_autofree char *text = text_shorten(raw, most);
 
-	if (g_utf8_strlen(safe, -1) <= most)
-		return json_string(safe);
-	*g_utf8_offset_to_pointer(safe, most) = '\0';
-	return json_sprintf("%s…", safe);
+	return json_string(text);
 }
 
 json_t *page_text(const char *raw)

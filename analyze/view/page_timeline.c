@@ -1,59 +1,16 @@
 /* The page's timeline of one range: why the thread waited, the tasks, and the CPUs. */
-#include "base/search.h"
 #include "view/label.h"
-#include "view/page_data.h"
-#include "view/page_lane.h"
+#include "view/page_scene.h"
 
 #define MARGIN_SHARE 25 /* the view shows 1 in this many of the range on either side */
 #define CHAIN_LANES 10
 #define OTHER_LANES 20
 #define LEAST_LANE_ROOM 8
-#define NOTE_SHARE 16 /* arrows, marks and spans each get 1 in this many of the slices */
-#define SPANS_LOOKED_BACK 4096
 #define STATE_BITS 3
-
-struct arrow {
-	uint64_t time_ns;
-	task_id waker, sleeper;
-};
-
-struct scene {
-	struct page_builder *builder;
-	const struct model *model;
-	task_id thread;
-	struct range range, view;
-	size_t slices, lane_room;
-	bool sparse; /* so little happens that every lane can be exact */
-
-	/* From the chain. */
-	struct page_lane why;
-	struct tally involved, cpus;
-	GArray *arrows;
-	uint64_t arrow_ns[CHAIN_DEPTH + 1]; /* the latest at each depth */
-	uint64_t pieces;
-	struct piece latest; /* grows while the cause stays */
-
-	json_t *causes;
-	GHashTable *cause_places;
-	GHashTable *lanes; /* the tasks that have one */
-	bool thinned;	   /* arrows, marks or spans were left out */
-};
-
-static json_int_t offset_of(const struct scene *scene, uint64_t time_ns)
-{
-	return (json_int_t)(time_ns - scene->range.start_ns);
-}
 
 static uint64_t steps_in(const struct steps *steps, struct range range)
 {
 	return steps_before(steps, range.end_ns) - steps_before(steps, range.start_ns);
-}
-
-static json_int_t map_task(void *context, uint32_t task)
-{
-	struct scene *scene = context;
-
-	return page_task(&scene->builder->tables, task, scene->range.end_ns);
 }
 
 static json_int_t map_irq(void *context, uint32_t irq)
@@ -87,14 +44,6 @@ static json_t *finish_lane(struct scene *scene, struct page_lane *lane, lane_map
 {
 	scene->builder->steps += lane->added;
 	return page_lane_finish(lane, map, scene);
-}
-
-static bool has_room(struct scene *scene, size_t count)
-{
-	bool room = count < scene->slices / NOTE_SHARE;
-
-	scene->thinned |= !room;
-	return room;
 }
 
 static void survey_piece(void *context, const struct piece *piece)
@@ -163,8 +112,7 @@ static size_t add_task_lanes(struct scene *scene, json_t *lanes, struct tally *t
 	for (size_t i = 0; i < shares->len; i++) {
 		task_id task = share_at(shares, i)->key;
 
-		if (task <= IDLE_TASK ||
-		    g_hash_table_contains(scene->lanes, GUINT_TO_POINTER(task)))
+		if (task <= IDLE_TASK || has_lane(scene, task))
 			continue;
 		if (json_array_size(lanes) < most)
 			json_array_append_new(lanes, task_lane(scene, task, room));
@@ -201,8 +149,7 @@ static json_t *irq_lane(struct scene *scene, uint32_t cpu)
 	return finish_lane(scene, &lane, map_irq);
 }
 
-/* 1 where events were lost, 0 between. Where losses must be merged, they take the time between
- * them. */
+/* 1 where events were lost, 0 between. Losses that must be merged take the time between them. */
 static json_t *loss_lane(struct scene *scene, uint32_t cpu)
 {
 	const GArray *losses = scene->model->cpus[cpu].losses;
@@ -238,79 +185,6 @@ static json_t *cpu_lanes(struct scene *scene, struct tally *ran)
 							"irqs", irq_lane(scene, cpu), "losses",
 							loss_lane(scene, cpu)));
 	return lanes;
-}
-
-static bool has_lane(const struct scene *scene, task_id task)
-{
-	return g_hash_table_contains(scene->lanes, GUINT_TO_POINTER(task));
-}
-
-static json_t *list_arrows(struct scene *scene)
-{
-	json_t *list = json_array();
-
-	for (size_t i = 0; i < scene->arrows->len; i++) {
-		const struct arrow *arrow = &g_array_index(scene->arrows, struct arrow, i);
-
-		if (has_lane(scene, arrow->waker) && has_lane(scene, arrow->sleeper))
-			json_array_append_new(list,
-					      json_pack("[III]", offset_of(scene, arrow->time_ns),
-							map_task(scene, arrow->waker),
-							map_task(scene, arrow->sleeper)));
-	}
-	return list;
-}
-
-G_STATIC_ASSERT(!offsetof(struct mark, time_ns) && !offsetof(struct page_span, range.start_ns));
-
-static json_t *list_marks(struct scene *scene)
-{
-	GArray *marks = scene->model->marks;
-	size_t end = array_first_from(marks, scene->view.end_ns + 1);
-	json_t *list = json_array();
-
-	for (size_t i = array_first_from(marks, scene->view.start_ns); i < end; i++) {
-		const struct mark *mark = &g_array_index(marks, struct mark, i);
-
-		if (mark->role != MARK_POINT || !has_lane(scene, mark->task))
-			continue;
-		if (!has_room(scene, json_array_size(list)))
-			break;
-		json_array_append_new(list,
-				      json_pack("[III]", offset_of(scene, mark->time_ns),
-						map_task(scene, mark->task),
-						page_name(&scene->builder->tables, mark->name)));
-	}
-	return list;
-}
-
-static json_t *list_spans(struct scene *scene)
-{
-	GArray *spans = scene->builder->spans;
-	size_t first = array_first_from(spans, scene->view.start_ns);
-	size_t end = array_first_from(spans, scene->view.end_ns);
-
-	/* Of too many, those that would be the least visible go. */
-	uint64_t least_ns = has_room(scene, end - first)
-				    ? 0
-				    : range_ns(scene->view) / (scene->slices / NOTE_SHARE + 1);
-	json_t *list = json_array();
-
-	for (size_t i = first - MIN(first, SPANS_LOOKED_BACK); i < end; i++) {
-		const struct page_span *span = &g_array_index(spans, struct page_span, i);
-
-		if (span->range.end_ns <= scene->view.start_ns ||
-		    range_ns(span->range) < least_ns || !has_lane(scene, span->task))
-			continue;
-		if (!has_room(scene, json_array_size(list)))
-			break;
-		json_array_append_new(list,
-				      json_pack("[IIII]", offset_of(scene, span->range.start_ns),
-						map_task(scene, span->task),
-						page_name(&scene->builder->tables, span->name),
-						(json_int_t)range_ns(span->range)));
-	}
-	return list;
 }
 
 /* Each step of a CPU shows in up to four lanes. */
@@ -373,10 +247,7 @@ json_t *page_timeline(struct page_builder *builder, task_id task, struct range r
 
 	scene.sparse = is_sparse(&scene);
 	add_lanes(&scene, timeline);
-	json_object_set_new(timeline, "arrows", list_arrows(&scene));
-	json_object_set_new(timeline, "marks", list_marks(&scene));
-	json_object_set_new(timeline, "spans", list_spans(&scene));
-	json_object_set_new(timeline, "thinned", json_boolean(scene.thinned));
+	page_annotate(&scene, timeline);
 	tally_clear(&scene.involved);
 	tally_clear(&scene.cpus);
 	return timeline;

@@ -1,5 +1,7 @@
 #include "view/profile_words.h"
 
+#include "view/label.h"
+
 #include <string.h>
 
 #define NAME_CHARACTERS 52
@@ -11,12 +13,9 @@ struct word profile_percent(const struct profile *profile, uint64_t samples)
 
 char *profile_thread_name(const struct profile *profile, task_id task)
 {
-	uint64_t time_ns = profile_end_ns(profile);
-
 	if (task == NO_TASK)
 		return g_strdup("[unknown thread]");
-	return g_strdup_printf("%s[%d]", task_comm(profile->model, task, time_ns),
-			       task_tid(profile->model, task, time_ns));
+	return label_thread(profile->model, task, profile_end_ns(profile));
 }
 
 const char *profile_module_of(const struct profile *profile, uint32_t function)
@@ -37,12 +36,7 @@ char *profile_line_of(const struct profile *profile, uint32_t place)
 
 char *profile_shorten(const char *raw)
 {
-	g_autofree char *safe = text_safe(raw);
-
-	if (g_utf8_strlen(safe, -1) <= NAME_CHARACTERS)
-		return g_steal_pointer(&safe);
-	*g_utf8_offset_to_pointer(safe, NAME_CHARACTERS - 1) = '\0';
-	return g_strconcat(safe, "…", NULL);
+	return text_shorten(raw, NAME_CHARACTERS);
 }
 
 const char *module_kind_name(enum module_kind kind)

@@ -1,6 +1,7 @@
 #include "view/label.h"
 #include "view/profile.h"
 #include "view/report.h"
+#include "view/shown.h"
 #include "view/syscalls.h"
 #include "view/verdict.h"
 
@@ -285,15 +286,11 @@ void json_open_groups(struct json_writer *writer, const struct report *report)
 
 void report_json(struct json_writer *writer, const struct report *report)
 {
-	const struct selection *selection = report->selection;
 	const struct group *group;
 
 	put_machine(writer, report->model->facts->notes);
 	json_open_groups(writer, report);
-	for (size_t i = 0; (group = selection_group(selection, i)); i++) {
+	for (size_t i = 0; (group = shown_group(report->selection, i)); i++)
 		put_group(writer, report, group);
-		if (selection->focus != ANY_INTERVAL)
-			break;
-	}
 	json_close(writer, ']');
 }

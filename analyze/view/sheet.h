@@ -50,6 +50,11 @@ void sheet_sort(const struct sheet *sheet, json_t *rows, const char *name);
 /* Sorts each of a summary's arrays in that way. */
 void sheets_sort(const struct sheet *sheets, json_t *summary, const char *name);
 
+static inline bool sheet_column_is_text(const struct sheet_column *column)
+{
+	return column->kind == CELL_TEXT || column->kind == CELL_TASK || column->kind == CELL_TALLY;
+}
+
 /* As text shows it; raw, to be freed. */
 char *sheet_cell_text(const struct sheet_column *column, const json_t *row);
 

@@ -296,7 +296,7 @@ static json_t *limits_json(const struct system_summary *summary)
 		  "The trace has no softirqs; their time counts for whatever they hit." },
 		{ kernel_threads_by_name(model), "kernel_threads_by_name",
 		  "Kernel threads are told by their usual names; others count as unsplit." },
-		{ !model_has(model, EVENT_WAKING) && !model_has(model, EVENT_WAKEUP), "no_wakeups",
+		{ !model_has_wakeups(model), "no_wakeups",
 		  "The trace has no wake-ups, so only waits after a preemption are seen." },
 		{ !model_has(model, EVENT_BLOCK_QUEUE), "no_io",
 		  "The trace has no block requests; 'record --io' records them." },

@@ -99,6 +99,14 @@ void csv_number(struct csv *csv, int64_t number)
 	fprintf(csv->out, "%" PRId64, number);
 }
 
+void csv_known(struct csv *csv, int64_t number)
+{
+	if (number < 0)
+		csv_text(csv, NULL);
+	else
+		csv_number(csv, number);
+}
+
 void csv_end_row(struct csv *csv)
 {
 	fputc('\n', csv->out);

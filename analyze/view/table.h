@@ -17,6 +17,12 @@ struct column {
 };
 
 struct table *table_new(const struct column *columns, size_t count);
+
+/* A table of the columns listed, each as { title, align }. */
+#define TABLE(...)                                                                                 \
+	table_new((const struct column[]){ __VA_ARGS__ },                                          \
+		  sizeof((const struct column[]){ __VA_ARGS__ }) / sizeof(struct column))
+
 void table_free(struct table *table);
 DEFINE_AUTOPTR(table, table_free)
 
@@ -35,4 +41,7 @@ struct csv {
 /* Text that a spreadsheet would take for a formula gets a ' in front. NULL is an empty cell. */
 void csv_text(struct csv *csv, const char *raw);
 void csv_number(struct csv *csv, int64_t number);
+
+/* Empty for a negative number, such as UNKNOWN_TID or UNKNOWN_CPU. */
+void csv_known(struct csv *csv, int64_t number);
 void csv_end_row(struct csv *csv);

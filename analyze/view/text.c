@@ -5,6 +5,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+char *text_shorten(const char *raw, long most)
+{
+	g_autofree char *safe = text_safe(raw);
+
+	if (g_utf8_strlen(safe, -1) <= most)
+		return g_steal_pointer(&safe);
+	*g_utf8_offset_to_pointer(safe, most - 1) = '\0';
+	return g_strconcat(safe, "…", NULL);
+}
+
 size_t text_width(const char *text)
 {
 	size_t width = 0;

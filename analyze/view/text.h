@@ -13,6 +13,9 @@ struct word {
 	char s[48];
 };
 
+/* Raw text made safe, and cut to `most` characters with an ellipsis as the last. */
+char *text_shorten(const char *raw, long most);
+
 /* In terminal columns, of text that is safe. */
 size_t text_width(const char *text);
 

@@ -98,14 +98,6 @@ static void no_open(G_GNUC_UNUSED void *context, G_GNUC_UNUSED int cpu, G_GNUC_U
 {
 }
 
-static void csv_known(struct csv *csv, int64_t number, bool known)
-{
-	if (known)
-		csv_number(csv, number);
-	else
-		csv_text(csv, NULL);
-}
-
 static void csv_row(void *context, const struct lane_row *row)
 {
 	const struct output *output = context;
@@ -113,8 +105,8 @@ static void csv_row(void *context, const struct lane_row *row)
 	g_autofree char *waker = label_waker(model, row);
 	struct csv csv = { .out = output->out };
 
-	csv_known(&csv, row->cpu, row->cpu != UNKNOWN_CPU);
-	csv_known(&csv, task_tid(model, row->task, row->range.end_ns), row->task);
+	csv_known(&csv, row->cpu);
+	csv_known(&csv, row->task ? task_tid(model, row->task, row->range.end_ns) : UNKNOWN_TID);
 	csv_text(&csv, row->task ? task_comm(model, row->task, row->range.end_ns) : NULL);
 	csv_number(&csv, row->range.start_ns);
 	csv_number(&csv, row->range.end_ns);

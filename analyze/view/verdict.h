@@ -11,9 +11,3 @@ char *advice_text(const struct model *model, const struct diagnosis *diagnosis);
 
 /* A sentence for each further finding: a free CPU, throttling, steal, faults, ... May be empty. */
 GStrv remarks_text(const struct model *model, const struct diagnosis *diagnosis);
-
-/* The task that the lead names, or those merged in it. */
-char *label_culprit(const struct model *model, const struct diagnosis *diagnosis);
-
-/* As label_cause(), with merged tasks as "gzip (12 tasks)". */
-char *label_factor(const struct model *model, const struct factor *factor, uint64_t time_ns);

@@ -151,7 +151,7 @@ static void restate_task(struct cut *cut, task_id task, struct task_slice slice,
 						       [STATE_SLEEPING] = LEFT_SLEEPING,
 						       [STATE_BLOCKED] = LEFT_BLOCKED };
 	struct actor actor = actor_of(cut, task, leavings[slice.state]);
-	bool wakes = model_has(cut->model, EVENT_WAKEUP) || model_has(cut->model, EVENT_WAKING);
+	bool wakes = model_has_wakeups(cut->model);
 	bool waits = slice.state == STATE_RUNNABLE;
 
 	/* The wake-up makes the switch-in an ordinary one, and is all that a woken task needs. */

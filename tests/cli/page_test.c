@@ -271,6 +271,28 @@ static int end_browser(void **state)
 	return 0;
 }
 
+/* Thread 7 is woken by more tasks than the chain has lanes for. */
+static void test_a_wake_up_from_a_hidden_lane_is_left_out(void **state)
+{
+	struct browser *browser = *state;
+	g_autofree char *path = g_build_filename(scratch_folder(), "wakers.txt", NULL);
+	g_autoptr(GString) text =
+		g_string_new("a-7 [000] .... 1.000000: tracing_mark_write: B|7|job\n");
+
+	for (int tid = 11; tid <= 22; tid++)
+		g_string_append_printf(
+			text,
+			"a-7 [000] .... 1.%d0000: sched_switch: a:7 [120] S ==> w:%d [120]\n"
+			"w-%d [000] .... 1.%d5000: sched_waking: a:7 [120] CPU:000\n"
+			"w-%d [000] .... 1.%d6000: sched_switch: w:%d [120] S ==> a:7 [120]\n",
+			tid, tid, tid, tid, tid, tid, tid);
+	g_string_append(text, "a-7 [000] .... 1.300000: tracing_mark_write: E|7\n");
+	assert_true(g_file_set_contents(path, text->str, text->len, NULL));
+	open_page(browser, path, "");
+	assert_page_is(browser, "data.groups[0].details[0].timeline.chain.length", "10");
+	assert_page_is(browser, "data.groups[0].details[0].timeline.arrows.length", "12");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -284,6 +306,7 @@ int main(void)
 		cmocka_unit_test(test_dark_follows_the_system),
 		cmocka_unit_test(test_a_large_trace_keeps_some_detail_and_says_so),
 		cmocka_unit_test(test_the_page_never_replaces_the_capture),
+		cmocka_unit_test(test_a_wake_up_from_a_hidden_lane_is_left_out),
 	};
 
 	return cmocka_run_group_tests(tests, start_browser, end_browser);

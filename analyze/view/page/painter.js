@@ -274,10 +274,11 @@ class Picture {
         .forEach((mark) => this.painter.checkpoint(this.x(mark.time), middle(row.task)));
     }
 
-    // Of arrows that would crowd each other, the rest appear on zooming in.
+    // Of arrows that would crowd each other, the rest appear on zooming in. A lane may be hidden.
     const latest = new Map();
     for (const [time, waker, sleeper] of this.timeline.arrows) {
       const x = this.x(time);
+      if (!lanes.has(waker) || !lanes.has(sleeper)) continue;
       if (!this.shows(time) || x - latest.get(sleeper) < ARROW_PIXELS) continue;
       latest.set(sleeper, x);
       this.painter.arrow(x, middle(waker), middle(sleeper));

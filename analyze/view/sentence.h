@@ -1,0 +1,27 @@
+/* Private to the verdict: the text under way, and the clauses that its parts share. */
+#pragma once
+
+#include "cause/diagnosis.h"
+
+struct sentence {
+	const struct model *model;
+	const struct diagnosis *diagnosis;
+	GString *text;
+	uint64_t least_ns; /* what a waker did is told only if it accounts for this much */
+};
+
+#define SAY(sentence, ...) g_string_append_printf((sentence)->text, __VA_ARGS__)
+
+void say_party(struct sentence *sentence, task_id party);
+
+/* What a thread is, for a cause of the kind CAUSE_IDLE_CPU. */
+const char *idle_phrase(cause_key key);
+
+/* "demo[110] ran for 51% of it and waited 49% for CPU 0, mostly behind hog[111]." */
+void say_threads(struct sentence *sentence, const char *whole);
+
+/* "86% of their extra time is hog[111] taking the CPU, ...", for a diagnosis with a contrast. */
+void say_lead_factor(struct sentence *sentence);
+
+/* What makes a preemption more, or less, than it seems. */
+void say_meaning(struct sentence *sentence);
