@@ -33,10 +33,12 @@ enum dat_id {
 	DAT_PRINTK = 20,
 	DAT_CMDLINES = 21,
 	DAT_BUFFER_TEXT = 22,
-	DAT_ATTACHMENT =
-		0x4350, /* ours; a section only, since an unknown option makes others warn */
+
+	/* Ours. A section only, since an unknown option makes other readers warn. */
+	DAT_ATTACHMENT = 0x4350,
 };
 
+#define DAT_SECTION_HEADER_BYTES 16
 #define DAT_SECTION_COMPRESSED 1
 
 /*

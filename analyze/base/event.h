@@ -122,8 +122,7 @@ struct event {
 			uint64_t runtime_ns;
 		} task;
 		struct {
-			uint64_t frame; /* a probe's field `frame`, which tells a call from others;
-					   or 0 */
+			uint64_t frame; /* tells a probed call from others; or 0 */
 			name_id name;	/* an end may have none */
 			uint8_t role;	/* enum mark_role */
 			bool probe;	/* a uprobe hit, not a written line */

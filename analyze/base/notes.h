@@ -1,5 +1,4 @@
-/* What the recorder knew beyond the events, kept in the attachment "notes". All of it is optional.
- */
+/* What the recorder knew beyond the events, kept in the attachment "notes". All is optional. */
 #pragma once
 
 #include "base/dat.h"

@@ -23,8 +23,7 @@ struct stamp {
 	int64_t tid;
 };
 
-/* What one task did between the previous snapshot and this one. Those that did not run have none.
- */
+/* What one task did between the previous snapshot and this one. One that did not run has none. */
 struct usage {
 	uint64_t born_ticks; /* tells the lives of a tid apart */
 	uint64_t cpu_ns, user_ns, system_ns;

@@ -1,5 +1,4 @@
-/* When the threads of a command leave and get a CPU. Where perf_event_paranoid is 2, anyone may
- * ask. */
+/* When a command's threads leave and get a CPU. At perf_event_paranoid 2, anyone may ask. */
 #pragma once
 
 #include "base/observation.h"

@@ -11,6 +11,5 @@ DEFINE_AUTOPTR(proc_scan, proc_scan_free)
 /* Sets the tick, and the flags that say what /proc leaves out. */
 void proc_scan_describe(const struct proc_scan *scan, struct observation *observation);
 
-/* Appends a struct usage, without its `snapshot`, for each task that has run since the last call.
- */
+/* Appends a struct usage, without its `snapshot`, for each task that ran since the last call. */
 struct snapshot proc_scan_take(struct proc_scan *scan, GArray *usages);

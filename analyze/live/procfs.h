@@ -5,8 +5,7 @@
 
 #define PROC_TEXT_BYTES 1280 /* holds any stat or io */
 
-/* Reads a small file as a string; false if it cannot be read or is empty. `folder` is as openat's.
- */
+/* Reads a small file as a string; false if it is unreadable or empty. `folder` is as openat's. */
 bool proc_read(int folder, const char *path, char *text, size_t size);
 
 /* Times are in the ticks of sysconf(_SC_CLK_TCK). */

@@ -40,6 +40,13 @@ static inline uint64_t load(const uint8_t *at, unsigned int size, bool big_endia
 	return size == 2 ? load16(at, big_endian) : *at;
 }
 
+/* The reverse of load(), for any size. */
+static inline void store_number(uint8_t *at, unsigned int size, bool big_endian, uint64_t value)
+{
+	for (unsigned int i = 0; i < size; i++, value >>= 8)
+		at[big_endian ? size - 1 - i : i] = value;
+}
+
 /* Reading past the end gives zeros and empty text, and sets `overrun` for good. */
 struct cursor {
 	struct slice rest;

@@ -2,8 +2,6 @@
 #include "read/bounds.h"
 #include "read/datparts.h"
 
-#define SECTION_HEADER_BYTES 16
-
 struct section {
 	enum dat_id id;
 	bool compressed;
@@ -201,7 +199,7 @@ static struct section scan_sections(struct parser *parser, uint64_t offset, bool
 		if (section.size > section.body.rest.size ||
 		    (!section.size && section.id != DAT_BUFFER))
 			break;
-		offset += SECTION_HEADER_BYTES + section.size;
+		offset += DAT_SECTION_HEADER_BYTES + section.size;
 	}
 	return last_buffer;
 }

@@ -24,8 +24,7 @@ static bool read_metadata(struct datfile *file, GError **error)
 	const char *version = take_string(&cursor);
 
 	cursor.big_endian = file->layout.big_endian = take_number(&cursor, 1);
-	take_number(&cursor,
-		    1); /* the size of the recorder's long, which need not be the kernel's */
+	take_number(&cursor, 1); /* the size of the recorder's long, not the kernel's */
 	file->page_bytes = take_number(&cursor, 4);
 	if (cursor.overrun)
 		return dat_fail_part(file, "header", 0, error);

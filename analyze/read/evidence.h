@@ -14,8 +14,7 @@ struct evidence {
 	int32_t tid;
 	struct slice instance, comm, name, body;
 
-	/* Of a text capture, its lines as they stand, with any that follow before the next event.
-	 */
+	/* Of a text capture, its lines as they stand, with any that follow up to the next event. */
 	struct slice lines;
 
 	bool lost; /* events of this CPU are missing before this one */

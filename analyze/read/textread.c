@@ -246,8 +246,8 @@ static bool read_event(struct text_reader *reader, struct slice text, const stru
 	return fit != FALLS_BEHIND ||
 	       fail(error,
 		    "time goes back on CPU %u and stays there, for %d events up to line %" PRIu64
-		    ". "
-		    "Captures were joined, or the lines were reordered; give one capture as it was "
+		    ". Captures were joined, or the lines were reordered; give one capture as it "
+		    "was "
 		    "printed",
 		    event->cpu, RESTART_EVENTS, reader->number);
 }
@@ -266,7 +266,7 @@ static bool read_event_line(struct text_reader *reader, struct slice text, const
 	if (slice_find(line->name, "\033["))
 		return fail(error,
 			    "line %" PRIu64 " has a terminal's colour codes. Save it without, as "
-					    "by 'grep --color=never'",
+			    "by 'grep --color=never'",
 			    reader->number);
 	if (!place_line(reader, line->instance, line->cpu, &instance, error) ||
 	    !read_time(reader, line, &event.time_ns, error))

@@ -9,6 +9,7 @@
 #include <zlib.h>
 
 #define DEBUG_FOLDER "/usr/lib/debug"
+#define LONGEST_BUILD_ID 64
 
 static int open_handle(int root_fd, const char *path)
 {
@@ -155,20 +156,19 @@ bool binary_has_string(const struct binary *binary, const char *text)
 	return data && data->d_buf && memmem(data->d_buf, data->d_size, text, strlen(text) + 1);
 }
 
-/* In hexadecimal; NULL if there is none. */
-static char *build_id(const struct binary *binary)
+char *elf_debug_path(Elf *elf)
 {
-	const void *bytes;
-	ssize_t size = dwelf_elf_gnu_build_id(binary->elf, &bytes);
+	const void *id;
+	ssize_t size = dwelf_elf_gnu_build_id(elf, &id);
 
-	if (size < 2)
+	if (size < 2 || size > LONGEST_BUILD_ID)
 		return NULL;
 
-	GString *text = g_string_new(NULL);
+	GString *path = g_string_new(DEBUG_FOLDER "/.build-id/");
 
 	for (ssize_t i = 0; i < size; i++)
-		g_string_append_printf(text, "%02x", ((const uint8_t *)bytes)[i]);
-	return g_string_free(text, false);
+		g_string_append_printf(path, "%02x%s", ((const uint8_t *)id)[i], i ? "" : "/");
+	return g_string_free(g_string_append(path, ".debug"), false);
 }
 
 static uint32_t checksum(int fd)
@@ -183,7 +183,7 @@ static uint32_t checksum(int fd)
 }
 
 /* Another build's symbols would put probes in the middle of instructions. */
-static struct binary *open_if_same_build(int root_fd, const char *path, const char *id,
+static struct binary *open_if_same_build(int root_fd, const char *path, const char *by_id,
 					 uint32_t sum)
 {
 	g_autoptr(binary) debug = binary_open(root_fd, path, NULL);
@@ -192,8 +192,8 @@ static struct binary *open_if_same_build(int root_fd, const char *path, const ch
 	if (!debug || !binary_next_section(debug, NULL, SHT_SYMTAB, &header))
 		return NULL;
 
-	g_autofree char *its_id = build_id(debug);
-	bool same = id ? !g_strcmp0(id, its_id) : checksum(debug->fd) == sum;
+	g_autofree char *its_own = elf_debug_path(debug->elf);
+	bool same = by_id ? !g_strcmp0(by_id, its_own) : checksum(debug->fd) == sum;
 
 	return same ? g_steal_pointer(&debug) : NULL;
 }
@@ -201,23 +201,23 @@ static struct binary *open_if_same_build(int root_fd, const char *path, const ch
 struct binary *binary_open_debug(const struct binary *binary)
 {
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-	g_autofree char *id = build_id(binary), *folder = g_path_get_dirname(binary->path);
+	g_autofree char *by_id = elf_debug_path(binary->elf),
+			*folder = g_path_get_dirname(binary->path);
 	GElf_Word sum = 0;
 	const char *link = dwelf_elf_gnu_debuglink(binary->elf, &sum);
 	struct binary *debug = NULL;
 
-	if (id)
-		g_ptr_array_add(paths, g_strdup_printf(DEBUG_FOLDER "/.build-id/%.2s/%s.debug", id,
-						       id + 2));
+	if (by_id)
+		g_ptr_array_add(paths, g_strdup(by_id));
 	if (link && !strchr(link, '/')) {
 		g_ptr_array_add(paths, g_build_filename(folder, link, NULL));
 		g_ptr_array_add(paths, g_build_filename(folder, ".debug", link, NULL));
 		g_ptr_array_add(paths, g_build_filename(DEBUG_FOLDER, folder, link, NULL));
 	}
 	for (guint i = 0; i < paths->len && !debug; i++)
-		debug = open_if_same_build(binary->root_fd, paths->pdata[i], id, sum);
+		debug = open_if_same_build(binary->root_fd, paths->pdata[i], by_id, sum);
 	/* A container's debug files are often installed on the host. */
-	if (!debug && id && binary->root_fd != OUR_ROOT)
-		debug = open_if_same_build(OUR_ROOT, paths->pdata[0], id, sum);
+	if (!debug && by_id && binary->root_fd != OUR_ROOT)
+		debug = open_if_same_build(OUR_ROOT, by_id, by_id, sum);
 	return debug;
 }

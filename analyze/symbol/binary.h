@@ -49,5 +49,8 @@ bool binary_read(const struct binary *binary, uint64_t address, uint64_t size, u
 /* Whether the text, with its NUL, is among the constants. */
 bool binary_has_string(const struct binary *binary, const char *text);
 
+/* Where the system would keep the debug file with this build id; NULL if the file has no id. */
+char *elf_debug_path(Elf *elf);
+
 /* The separate debug file, by build id or debug link, or NULL. */
 struct binary *binary_open_debug(const struct binary *binary);

@@ -1,5 +1,7 @@
 #include "symbol/unwind_image.h"
 
+#include "symbol/binary.h"
+
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <gelf.h>
@@ -9,7 +11,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define DEBUG_FOLDER "/usr/lib/debug/.build-id/"
 #define ENTRY_CODE_BYTES 96
 
 struct image {
@@ -148,16 +149,9 @@ Elf *image_debug_elf(struct image *image)
 		return image->debug_elf;
 	image->debug_sought = true;
 
-	const void *id;
-	ssize_t id_bytes = dwelf_elf_gnu_build_id(image->elf, &id);
-	g_autoptr(GString) path = g_string_new(DEBUG_FOLDER);
+	g_autofree char *path = elf_debug_path(image->elf);
 
-	if (id_bytes < 2 || id_bytes > 64)
-		return NULL;
-	for (ssize_t i = 0; i < id_bytes; i++)
-		g_string_append_printf(path, "%02x%s", ((const uint8_t *)id)[i], i ? "" : "/");
-	g_string_append(path, ".debug");
-	image->debug_fd = open(path->str, O_RDONLY | O_CLOEXEC);
+	image->debug_fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 	if (image->debug_fd >= 0)
 		image->debug_elf = elf_begin(image->debug_fd, ELF_C_READ, NULL);
 	return image->debug_elf;

@@ -132,9 +132,9 @@ static void hear(void *context, const struct event *event, task_id task)
 
 	if (event->kind == EVENT_BLOCK_DONE)
 		on_done(log, event);
-	else if (event->kind == EVENT_LOST)
-		g_tree_remove_all(
-			log->flights); /* or a later completion would be taken for theirs */
+	else if (event->kind ==
+		 EVENT_LOST) /* a later completion must not be taken for a lost one */
+		g_tree_remove_all(log->flights);
 	else if (task > IDLE_TASK && event->context <= CONTEXT_TASK)
 		on_queue(log, event, task);
 }

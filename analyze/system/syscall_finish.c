@@ -1,5 +1,4 @@
-/* What only the whole trace settles: the calls' names, 32-bit tasks, and what losses put in doubt.
- */
+/* What only the whole trace settles: calls' names, 32-bit tasks, and what losses put in doubt. */
 #include "sched/walk.h"
 #include "system/syscall_private.h"
 
@@ -79,7 +78,7 @@ static void disown_checks(const struct syscall_log *log, struct caller *caller)
 		uint32_t step = g_array_index(caller->checks, uint32_t, i);
 
 		if (g_strv_contains(checks, step_name(log, caller, step)))
-			caller->steps.at[step].value |= (union stretch){ .own = true }.bits;
+			disown(caller, step);
 	}
 	g_clear_pointer(&caller->checks, g_array_unref);
 }

@@ -185,11 +185,6 @@ static void on_return(struct syscall_log *log, struct caller *caller, const stru
 	end_call(caller, event);
 }
 
-static void disown(struct caller *caller, uint32_t step)
-{
-	caller->steps.at[step].value |= (union stretch){ .own = true }.bits;
-}
-
 static void on_mark(struct caller *caller, const struct event *event)
 {
 	uint32_t step = caller->steps.count - 1;

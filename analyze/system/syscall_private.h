@@ -84,6 +84,12 @@ static inline union stretch stretch_at(const struct caller *caller, uint32_t ste
 	return (union stretch){ caller->steps.at[step].value };
 }
 
+/* Marks a call as a checkpoint's or the recorder's. */
+static inline void disown(struct caller *caller, uint32_t step)
+{
+	caller->steps.at[step].value |= (union stretch){ .own = true }.bits;
+}
+
 static inline struct call_key *key_of(const struct syscall_log *log, union stretch stretch)
 {
 	return &g_array_index(log->keys, struct call_key, stretch.key);

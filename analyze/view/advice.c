@@ -71,8 +71,7 @@ static void remark_on_quota(GPtrArray *remarks, const struct notes *notes,
 	if (count)
 		REMARK(remarks,
 		       "cpu.stat %s: in the whole recording, cgroup %s was throttled %s time%s, "
-		       "for %s, "
-		       "by its quota of %s in %s.%s",
+		       "for %s, by its quota of %s in %s.%s",
 		       suspected ? "confirms it" : "shows throttling",
 		       notes->quota_cgroup ? notes->quota_cgroup : "of the workload",
 		       text_count(count).s, plural(count), text_duration(ns).s,
@@ -113,8 +112,7 @@ static void remark_on_running(GPtrArray *remarks, const struct model *model,
 	if (model->facts->notes->steal_ns)
 		REMARK(remarks,
 		       "The hypervisor stole %s from all CPUs during the recording; running time "
-		       "may "
-		       "include some of it.",
+		       "may include some of it.",
 		       text_duration(model->facts->notes->steal_ns).s);
 }
 

@@ -1,5 +1,4 @@
-/* Tidy tables for SQL engines. Each row starts with its source, so that many traces can be joined.
- */
+/* Tidy tables for SQL engines. Each row starts with its source, so many traces can be joined. */
 #pragma once
 
 #include "interval/selection.h"
@@ -13,8 +12,7 @@ struct csv_export {
 	struct range range; /* of the slices */
 };
 
-/* A row for each stretch of one task's time in one state, and of each CPU's idle or unknown time.
- */
+/* A row for each stretch of a task in one state, and of a CPU's idle or unknown time. */
 void export_slices(FILE *out, const struct csv_export *export);
 
 /* A row for each interval, with its budget. */

@@ -286,8 +286,7 @@ static json_t *limits_json(const struct system_summary *summary)
 		  "Application and syscall time are one, 'unsplit': record with --syscalls." },
 		{ calls && summary->total_ns[USE_UNSPLIT], "some_syscalls",
 		  "'unsplit' is application and syscall time of tasks whose calls were not "
-		  "recorded, "
-		  "or were lost." },
+		  "recorded, or were lost." },
 		{ !hard, "no_hardirqs",
 		  "The trace has no hard interrupts; their time counts for whatever they hit." },
 		{ hard && !model->timer_irqs, "no_timer_irqs",

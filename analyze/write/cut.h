@@ -32,6 +32,5 @@ static inline bool cut_holds(const struct cut *cut, uint64_t time_ns)
 	return time_ns >= cut->range.start_ns && time_ns <= cut->range.end_ns;
 }
 
-/* Whether the task runs, waits for a CPU or changes its state in the cut, or is the selected one.
- */
+/* Whether the task runs, waits for a CPU or changes state in the cut, or is the selected one. */
 bool cut_involves(const struct cut *cut, task_id task);

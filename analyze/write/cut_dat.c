@@ -4,9 +4,9 @@
 #include "read/decoder.h"
 #include "read/format.h"
 #include "read/survey.h"
-#include "write/cut_pages.h"
 #include "write/cut_records.h"
 #include "write/cut_symbols.h"
+#include "write/packer.h"
 #include "write/writer.h"
 
 #include <unistd.h>

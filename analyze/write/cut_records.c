@@ -2,7 +2,6 @@
 
 #include "read/format.h"
 #include "write/cut.h"
-#include "write/cut_pages.h"
 
 static const char *const event_names[EVENT_KINDS] = {
 	[EVENT_OTHER] = "print",

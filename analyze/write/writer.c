@@ -1,9 +1,9 @@
 #include "write/writer.h"
 
+#include "read/bytes.h"
+
 #include <string.h>
 #include <zstd.h>
-
-#define SECTION_HEADER_BYTES 16
 
 struct cpu_data {
 	uint32_t cpu;
@@ -57,8 +57,7 @@ static void put_bytes(struct out *out, const void *data, size_t bytes)
 
 static void set_number(struct out *out, size_t offset, size_t bytes, uint64_t value)
 {
-	for (size_t i = 0; i < bytes; i++)
-		out->bytes->data[offset + (out->big_endian ? bytes - 1 - i : i)] = value >> (8 * i);
+	store_number(out->bytes->data + offset, bytes, out->big_endian, value);
 }
 
 static void put_number(struct out *out, size_t bytes, uint64_t value)
@@ -167,15 +166,10 @@ void dat_writer_set_table(struct dat_writer *writer, enum dat_id id, const char 
 	writer->tables[id] = g_strdup(text);
 }
 
-void dat_writer_add_option(struct dat_writer *writer, enum dat_id id, const void *data,
-			   size_t bytes)
-{
-	put_option(&(struct out){ writer->options, writer->machine.big_endian }, id, data, bytes);
-}
-
 void dat_writer_add_text(struct dat_writer *writer, enum dat_id id, const char *text)
 {
-	dat_writer_add_option(writer, id, text, strlen(text) + 1);
+	put_option(&(struct out){ writer->options, writer->machine.big_endian }, id, text,
+		   strlen(text) + 1);
 }
 
 void dat_writer_add_buffer(struct dat_writer *writer, const char *name, const char *clock,
@@ -293,7 +287,7 @@ static void place_buffers(struct dat_writer *writer, uint64_t offset)
 		struct buffer *buffer = g_ptr_array_index(writer->buffers, i);
 
 		buffer->offset = offset;
-		offset += SECTION_HEADER_BYTES;
+		offset += DAT_SECTION_HEADER_BYTES;
 		for (size_t j = 0; j < buffer->cpus->len; j++) {
 			struct cpu_data *data = &g_array_index(buffer->cpus, struct cpu_data, j);
 
@@ -357,7 +351,7 @@ static bool write_buffer(const struct dat_writer *writer, const struct buffer *b
 {
 	g_auto(out) header = out_new(writer);
 	g_autofree void *padding = g_malloc0(buffer->page_bytes);
-	uint64_t offset = buffer->offset + SECTION_HEADER_BYTES;
+	uint64_t offset = buffer->offset + DAT_SECTION_HEADER_BYTES;
 
 	put_section_header(&header, DAT_BUFFER, DAT_SECTION_COMPRESSED, buffer->end - offset);
 	if (!write_all(fd, header.bytes->data, header.bytes->len, error))

@@ -27,10 +27,6 @@ void dat_writer_add_format(struct dat_writer *writer, const char *system, const 
 /* Sets DAT_KALLSYMS, DAT_PRINTK or DAT_CMDLINES, which are otherwise empty. */
 void dat_writer_set_table(struct dat_writer *writer, enum dat_id id, const char *text);
 
-/* An option's bytes as they are stored. DAT_CPUCOUNT and those that hold offsets are not given. */
-void dat_writer_add_option(struct dat_writer *writer, enum dat_id id, const void *data,
-			   size_t bytes);
-
 /* A text option, such as DAT_UNAME, DAT_VERSION, DAT_TRACECLOCK or DAT_CPUSTAT. */
 void dat_writer_add_text(struct dat_writer *writer, enum dat_id id, const char *text);
 

@@ -22,8 +22,7 @@ struct target {
 	pid_t pid;	    /* in the recorder's pid namespace; 0 with -a */
 	int32_t global_pid; /* the same process as the trace numbers it */
 
-	/* The command as found on its PATH, which may be a script; /proc/PID/exe with -p; or NULL.
-	 */
+	/* The command as found on its PATH, perhaps a script; /proc/PID/exe with -p; or NULL. */
 	const char *executable;
 	char **environment; /* the command's; NULL when attaching */
 	int folder_fd;	    /* the output's; see output_scratch() */
@@ -66,8 +65,7 @@ struct feature {
 	bool (*save)(void *state, struct range kept, struct notes *notes, GPtrArray *attachments,
 		     GError **error);
 
-	/* Once, after `stop`, for remarks. `path` is the saved file; NULL for a flight recording.
-	 */
+	/* Once, after `stop`, for remarks. `path` is the saved file; NULL for a flight. */
 	void (*saved)(void *state, const char *path);
 
 	/* Always. The instances are gone or their events disabled, so probes can be removed. */

@@ -1,16 +1,11 @@
 #include "cmd/record/flight.h"
 
-#include "cmd/record/gauges.h"
-#include "cmd/record/history.h"
-#include "cmd/record/save.h"
-#include "cmd/record/shelf.h"
+#include "cmd/record/flight_private.h"
 #include "cmd/record/symbols.h"
-#include "cmd/report.h"
 #include "cmd/verb.h"
 #include "live/procfs.h"
 #include "view/text.h"
 
-#include <malloc.h>
 #include <unistd.h>
 
 #define TICK_NS (50 * NS_PER_MS)
@@ -21,29 +16,7 @@
 /* An open interval that is overdue gets this long to end, so that it is saved once, and whole. */
 #define PATIENCE_NS (2 * TICK_NS)
 
-#define AFTERMATH_NS (10 * NS_PER_MS)
 #define READ_GAUGES_EVERY_NS (2 * NS_PER_S)
-
-struct reading {
-	struct gauges *gauges;
-	uint64_t time_ns;
-};
-
-struct flight {
-	struct recording *recording;
-	const struct flight_request *request;
-	GPtrArray *histories; /* by the tap's index */
-	struct notes *names;  /* of the checkpoints */
-	struct watch *watch;  /* NULL if none are named */
-	struct shelf *shelf;
-	struct reading readings[2]; /* the latest first */
-
-	uint64_t now_ns; /* every record before this has been seen */
-	uint64_t cooled_ns, open_since_ns;
-	struct sighting slowest; /* of those that wait to be saved; its tid is 0 if none does */
-	uint64_t slow_count;
-	bool failed;
-};
 
 static bool keep_page(void *context, const struct tap *tap, const void *page,
 		      G_GNUC_UNUSED GError **error)
@@ -69,18 +42,13 @@ static void on_interval(void *context, const struct sighting *sighting)
 		flight->slowest = *sighting;
 }
 
-static void free_history(void *history)
-{
-	history_free(history);
-}
-
 static struct flight *flight_new(struct recording *recording)
 {
 	struct flight *flight = g_new0(struct flight, 1);
 
 	flight->recording = recording;
 	flight->request = &recording->request->flight;
-	flight->histories = g_ptr_array_new_with_free_func(free_history);
+	flight->histories = g_ptr_array_new_with_free_func((GDestroyNotify)history_free);
 	for (size_t i = 0; i < drain_tap_count(recording->drain); i++) {
 		const struct instance *instance =
 			session_instance(recording->session, drain_tap(recording->drain, i)->scope);
@@ -109,139 +77,6 @@ static void flight_free(struct flight *flight)
 
 DEFINE_AUTOPTR(flight, flight_free)
 
-/* From when on every CPU's history is whole. */
-static uint64_t remembered_since_ns(const struct flight *flight)
-{
-	uint64_t since_ns = flight->recording->time.start_ns;
-
-	for (size_t i = 0; i < flight->histories->len; i++)
-		since_ns = MAX(since_ns, history_start_ns(g_ptr_array_index(flight->histories, i)));
-	return since_ns;
-}
-
-/* Narrows the range to what is remembered. Meanwhile the kernel's buffers hold the new events. */
-static bool copy_histories(struct flight *flight, struct range *range, struct pages *pages,
-			   GError **error)
-{
-	bool copied = true;
-
-	drain_pause(flight->recording->drain);
-	*range = range_clip(*range, (struct range){ remembered_since_ns(flight), UINT64_MAX });
-	for (size_t i = 0; copied && i < flight->histories->len; i++)
-		copied = history_copy(g_ptr_array_index(flight->histories, i), *range,
-				      pages->streams[i], error);
-	drain_resume(flight->recording->drain);
-	return copied;
-}
-
-static const struct gauges *gauges_before(const struct flight *flight, uint64_t time_ns)
-{
-	for (size_t i = 0; i < G_N_ELEMENTS(flight->readings); i++)
-		if (flight->readings[i].time_ns <= time_ns)
-			return flight->readings[i].gauges;
-	return NULL;
-}
-
-/* Returns the file's path; or NULL, having said why. A flight goes on after a failure. */
-static char *save_range(struct flight *flight, struct range *range)
-{
-	g_autofree char *path = shelf_next_path(flight->shelf);
-	g_autoptr(GError) error = NULL;
-	g_autoptr(pages) pages = pages_new(flight->recording, &error);
-
-	if (pages && copy_histories(flight, range, pages, &error) &&
-	    save_trace(flight->recording, pages, *range, gauges_before(flight, range->start_ns),
-		       path, &error))
-		return g_steal_pointer(&path);
-	say("%s was not saved: %s", path, error->message);
-	flight->failed = true;
-	return NULL;
-}
-
-static void announce(const char *path, const char *text)
-{
-	g_autofree char *safe_path = text_safe(path);
-	g_autofree char *line = g_strconcat(safe_path, ": ", text, NULL);
-
-	text_paragraph(stdout, 0, line);
-	fflush(stdout);
-}
-
-static char *verdict_on(const struct flight *flight, char *path, const struct sighting *sighting)
-{
-	g_autofree char *time = g_strconcat(text_seconds(sighting->time.start_ns).s, ",",
-					    text_seconds(sighting->time.end_ns + 1).s, NULL);
-	g_autofree char *tid = g_strdup_printf("%d", sighting->tid);
-	struct query query = { .input = path, .time = time, .tid = tid, .interval = "worst" };
-	g_autoptr(GError) error = NULL;
-
-	user_enter(flight->recording->output->user);
-
-	char *verdict = report_verdict(&query, &error);
-
-	user_leave(flight->recording->output->user);
-	malloc_trim(0);
-	return verdict ?: text_safe(error->message);
-}
-
-static char *describe(const struct flight *flight, char *path, const struct sighting *sighting,
-		      struct range kept)
-{
-	struct word wall = text_duration(range_ns(sighting->time));
-
-	if (sighting->time.start_ns < kept.start_ns)
-		return g_strdup_printf(
-			"an interval of thread %d reached %s, and its start is no longer "
-			"in memory; a larger -b keeps more.",
-			sighting->tid, wall.s);
-	if (sighting->time.end_ns == flight->now_ns)
-		return g_strdup_printf("an interval of thread %d is still open after %s; see "
-				       "'cpftrace timeline --tid %d' on this file.",
-				       sighting->tid, wall.s, sighting->tid);
-	return verdict_on(flight, path, sighting);
-}
-
-static void save_interval(struct flight *flight, const struct sighting *sighting)
-{
-	struct range kept = {
-		sighting->time.start_ns - MIN(flight->request->history_ns, sighting->time.start_ns),
-		MIN(sighting->time.end_ns + AFTERMATH_NS, flight->now_ns),
-	};
-
-	if (!shelf_wants(flight->shelf, sighting))
-		return;
-
-	g_autofree char *path = save_range(flight, &kept);
-
-	flight->cooled_ns = monotonic_ns() + flight->request->cooldown_ns;
-	if (!path)
-		return;
-	if (kept.start_ns > sighting->time.end_ns ||
-	    (kept.start_ns > sighting->time.start_ns && shelf_has(flight->shelf, sighting))) {
-		output_remove(flight->recording->output, path);
-		say("an interval of %s left memory before it could be saved; a larger -b keeps "
-		    "more",
-		    text_duration(range_ns(sighting->time)).s);
-		return;
-	}
-	shelf_add(flight->shelf, path, sighting);
-
-	g_autofree char *text = describe(flight, path, sighting, kept);
-
-	announce(path, text);
-}
-
-static void save_on_request(struct flight *flight)
-{
-	struct range kept = { 0, flight->now_ns };
-	g_autofree char *path = save_range(flight, &kept);
-	g_autofree char *text =
-		g_strdup_printf("the last %s, on request.", text_duration(range_ns(kept)).s);
-
-	if (path)
-		announce(path, text);
-}
-
 static bool find_overdue(const struct flight *flight, uint64_t patience_ns, struct sighting *open)
 {
 	return flight->request->slower_than_ns &&
@@ -256,10 +91,10 @@ static void save_what_is_due(struct flight *flight, bool last_chance)
 	struct sighting open;
 
 	if (flight->slowest.tid && (cooled || shelf_has(flight->shelf, &flight->slowest))) {
-		save_interval(flight, &flight->slowest);
+		flight_save_interval(flight, &flight->slowest);
 		flight->slowest = (struct sighting){ 0 };
 	} else if (cooled && find_overdue(flight, PATIENCE_NS, &open)) {
-		save_interval(flight, &open);
+		flight_save_interval(flight, &open);
 		flight->open_since_ns = open.time.start_ns + 1;
 	}
 }
@@ -274,7 +109,7 @@ static void keep_house(struct flight *flight)
 		(struct reading){ gauges_read(recording->target.pid), monotonic_ns() };
 	drain_pause(recording->drain);
 
-	uint64_t since_ns = remembered_since_ns(flight);
+	uint64_t since_ns = flight_remembered_since_ns(flight);
 
 	drain_resume(recording->drain);
 	census_forget(recording->census, since_ns - MIN(since_ns, READ_GAUGES_EVERY_NS));
@@ -299,7 +134,7 @@ static void fly(struct flight *flight)
 			g_usleep(SETTLE_NS / NS_PER_US);
 		catch_up(flight, monotonic_ns() - SETTLE_NS);
 		if (result == WAIT_SIGUSR2)
-			save_on_request(flight);
+			flight_save_on_request(flight);
 		save_what_is_due(flight, false);
 		if (flight->now_ns >= flight->readings[0].time_ns + READ_GAUGES_EVERY_NS)
 			keep_house(flight);
@@ -366,7 +201,7 @@ int flight_record(struct recording *recording)
 	}
 	recording_stop(recording);
 	if (error)
-		return say_error(error, workload_error_status(error));
+		return say_error(error, launch_error_status(error));
 	land(flight);
 
 	int status = recording_finish(recording);

@@ -76,18 +76,15 @@ static struct cut cut_page(const struct history *history, uint64_t number, struc
 	return cut;
 }
 
-/* The page is this kernel's own, so it is in the host's byte order. */
 static void fill_page(const struct history *history, const struct cut *cut, uint8_t *page)
 {
-	uint32_t commit = (cut->to - cut->from) | (cut->lost ? PAGE_LOST : 0);
-	uint64_t long_commit = commit;
+	const struct page_layout *layout = &history->layout;
 
 	memset(page, 0, history->page_bytes);
-	memcpy(page, &cut->time_ns, sizeof(cut->time_ns));
-	memcpy(page + sizeof(cut->time_ns),
-	       history->layout.long_bytes == 8 ? (void *)&long_commit : (void *)&commit,
-	       history->layout.long_bytes);
-	memcpy(page + history->layout.data_offset, cut->from, cut->to - cut->from);
+	store_number(page, sizeof(cut->time_ns), layout->big_endian, cut->time_ns);
+	store_number(page + sizeof(cut->time_ns), layout->long_bytes, layout->big_endian,
+		     (cut->to - cut->from) | (cut->lost ? PAGE_LOST : 0));
+	memcpy(page + layout->data_offset, cut->from, cut->to - cut->from);
 }
 
 bool history_copy(const struct history *history, struct range range, struct spool_stream *stream,

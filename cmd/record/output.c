@@ -130,8 +130,8 @@ static bool put_in_place(const struct output *output, const char *temporary, con
 	return false;
 }
 
-static bool write_file(const struct output *output, const char *name, output_writer *write,
-		       void *context, GError **error)
+static bool write_file(const struct output *output, const char *name, struct dat_writer *writer,
+		       const GPtrArray *attachments, GError **error)
 {
 	g_autofree char *temporary = NULL;
 	int fd = create_temporary(output->folder_fd, &temporary);
@@ -139,7 +139,7 @@ static bool write_file(const struct output *output, const char *name, output_wri
 	if (fd < 0)
 		return fail_errno(error, "cannot make a file in its folder");
 
-	bool saved = write(context, fd, error) &&
+	bool saved = dat_writer_save(writer, attachments, fd, error) &&
 		     (!fdatasync(fd) || fail_errno(error, "cannot write")) &&
 		     put_in_place(output, temporary, name, error);
 
@@ -149,14 +149,14 @@ static bool write_file(const struct output *output, const char *name, output_wri
 	return saved;
 }
 
-bool output_save(const struct output *output, const char *path, output_writer *write, void *context,
-		 GError **error)
+bool output_save(const struct output *output, const char *path, struct dat_writer *writer,
+		 const GPtrArray *attachments, GError **error)
 {
 	g_autofree char *name = g_path_get_basename(path);
 
 	user_enter(output->user);
 
-	bool saved = write_file(output, name, write, context, error);
+	bool saved = write_file(output, name, writer, attachments, error);
 
 	user_leave(output->user);
 	if (!saved)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cmd/record/user.h"
+#include "write/writer.h"
 
 struct output {
 	char *path; /* as typed */
@@ -17,14 +18,12 @@ DEFINE_AUTOPTR(output, output_free)
 /* A file without a name in the folder, mode 0600; or -1. */
 int output_scratch(int folder_fd, GError **error);
 
-typedef bool output_writer(void *context, int fd, GError **error);
-
 /*
- * Has `write` fill a new file, mode 0600, and then gives it the name `path`, which lies in the
+ * Has the writer fill a new file, mode 0600, and then gives it the name `path`, which lies in the
  * output's folder. A previous file becomes PATH.old. After a failure both are as they were.
  */
-bool output_save(const struct output *output, const char *path, output_writer *write, void *context,
-		 GError **error);
+bool output_save(const struct output *output, const char *path, struct dat_writer *writer,
+		 const GPtrArray *attachments, GError **error);
 
 /* Removes a file that output_save() made. */
 void output_remove(const struct output *output, const char *path);

@@ -8,18 +8,18 @@
 #define SHORTEST_BODY 8 /* bytes of a function that does more than return */
 
 /* Which checkpoints a trace has. */
-struct census {
+struct roll {
 	struct facts *facts;
 	GHashTable *marks; /* see key_of() */
 };
 
-static void census_free(struct census *census)
+static void roll_free(struct roll *roll)
 {
-	facts_free(census->facts);
-	g_hash_table_unref(census->marks);
-	g_free(census);
+	facts_free(roll->facts);
+	g_hash_table_unref(roll->marks);
+	g_free(roll);
 }
-DEFINE_AUTOPTR(census, census_free)
+DEFINE_AUTOPTR(roll, roll_free)
 
 static void *key_of(name_id name, enum mark_role role)
 {
@@ -36,9 +36,9 @@ static bool count_marks(void *marks, const struct event *events, size_t count,
 }
 
 /* NULL if the file cannot be read whole, since nothing can then be said to be missing. */
-static struct census *census_take(const struct user *user, const char *path)
+static struct roll *roll_take(const struct user *user, const char *path)
 {
-	g_autoptr(census) taken = g_new0(struct census, 1);
+	g_autoptr(roll) taken = g_new0(struct roll, 1);
 
 	taken->facts = facts_new();
 	taken->marks = g_hash_table_new(NULL, NULL);
@@ -51,11 +51,11 @@ static struct census *census_take(const struct user *user, const char *path)
 	return ok && !taken->facts->lost_events ? g_steal_pointer(&taken) : NULL;
 }
 
-static bool census_has(const struct census *census, const char *name, enum mark_role role)
+static bool roll_has(const struct roll *roll, const char *name, enum mark_role role)
 {
-	name_id id = names_find(census->facts->names, name);
+	name_id id = names_find(roll->facts->names, name);
 
-	return id != NO_NAME && g_hash_table_contains(census->marks, key_of(id, role));
+	return id != NO_NAME && g_hash_table_contains(roll->marks, key_of(id, role));
 }
 
 static bool is_empty_function(const struct probe *probe)
@@ -79,10 +79,10 @@ static const char *silence_reason(const struct plan *plan, const struct probe *p
 	       "run did not reach it.";
 }
 
-static void remark_on_name(const struct census *census, struct program *program,
+static void remark_on_name(const struct roll *roll, struct program *program,
 			   const GPtrArray *probes, const char *name)
 {
-	if (!name || census_has(census, name, MARK_POINT))
+	if (!name || roll_has(roll, name, MARK_POINT))
 		return;
 	for (guint i = 0; i < probes->len; i++)
 		if (!g_strcmp0(((const struct probe *)probes->pdata[i])->name, name))
@@ -97,7 +97,7 @@ static void remark_on_name(const struct census *census, struct program *program,
 void remark_on_silence(const struct plan *plan, struct program *program, const GPtrArray *probes,
 		       const char *path)
 {
-	g_autoptr(census) taken = census_take(plan->user, path);
+	g_autoptr(roll) taken = roll_take(plan->user, path);
 
 	if (!taken)
 		return;
@@ -105,7 +105,7 @@ void remark_on_silence(const struct plan *plan, struct program *program, const G
 		const struct probe *probe = probes->pdata[i];
 
 		if (probe->name && probe->role != MARK_END &&
-		    !census_has(taken, probe->name, probe->role))
+		    !roll_has(taken, probe->name, probe->role))
 			say("warning: the probe on %s never fired.\n  %s", probe->name,
 			    silence_reason(plan, probe));
 	}
@@ -186,7 +186,7 @@ void remark_on_checkpoint_functions(const struct target *target, const char *pat
 	if (plan->command)
 		user_leave(plan->user);
 
-	g_autoptr(census) taken = names && names->len ? census_take(plan->user, path) : NULL;
+	g_autoptr(roll) taken = names && names->len ? roll_take(plan->user, path) : NULL;
 
 	if (taken && !g_hash_table_size(taken->marks))
 		say_command(plan, names);

@@ -1,5 +1,4 @@
-/* What to tell the user once a recording is saved, by the checkpoints that it turned out to have.
- */
+/* What to tell the user once a recording is saved, by the checkpoints that it has. */
 #pragma once
 
 #include "cmd/record/feature.h"

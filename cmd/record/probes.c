@@ -1,5 +1,4 @@
-/* Checkpoints in unmodified programs: --from, --to, --func, --usdt, and cpftrace.h when attached.
- */
+/* Checkpoints by probes: --from, --to, --func, --usdt, and cpftrace.h when attached. */
 #include "base/marker.h"
 #include "cmd/record/feature.h"
 #include "cmd/record/probe_cost.h"

@@ -62,7 +62,7 @@ static int record_whole(struct recording *recording, bool *saved)
 	g_autoptr(pages) pages = pages_new(recording, &error);
 
 	if (!pages || !capture(&(struct whole){ recording, pages }, &error))
-		return say_error(error, workload_error_status(error));
+		return say_error(error, launch_error_status(error));
 	*saved = save_trace(recording, pages, recording->time, recording->gauges,
 			    recording->output->path, &error);
 	if (*saved)
@@ -82,7 +82,7 @@ static int record_held(struct request *request, const struct output *output,
 	g_autoptr(recording) recording = recording_new(request, output, signals, &error);
 
 	if (!recording)
-		return say_error(error, workload_error_status(error));
+		return say_error(error, launch_error_status(error));
 	return request->plan.flight ? flight_record(recording) : record_whole(recording, saved);
 }
 

@@ -37,8 +37,7 @@ bool recording_start(struct recording *recording, page_sink *sink, void *context
 /* As workload_wait(). --duration, and a failure of the drain, give WAIT_ENDED too. */
 enum wait_result recording_wait(struct recording *recording, uint64_t deadline_ns);
 
-/* Turns tracing off and disables the events. The sink gets the last pages, and is not called again.
- */
+/* Turns tracing off and disables the events. The sink gets the last pages, then no more. */
 void recording_stop(struct recording *recording);
 
 /* If recording ended before the command, waits for that. Returns the command's exit status. */

@@ -1,15 +1,14 @@
 #include "cmd/record/save.h"
 
 #include "cmd/record/gauges.h"
+#include "cmd/record/origin.h"
 #include "cmd/record/preflight.h"
 #include "cmd/record/procfs.h"
 #include "cmd/record/symbols.h"
 #include "cmd/verb.h"
 #include "view/text.h"
-#include "write/writer.h"
 
 #include <string.h>
-#include <sys/utsname.h>
 
 #define TREE_BUFFER "tree"
 
@@ -45,36 +44,13 @@ void pages_free(struct pages *pages)
 	g_free(pages);
 }
 
-static char *command_line(const struct target *target)
-{
-	g_autoptr(GString) line = g_string_new(NULL);
-
-	if (!target->plan->command)
-		return NULL;
-	for (char **word = target->plan->command; *word; word++) {
-		g_autofree char *quoted = text_shell_word(*word);
-
-		g_string_append_printf(line, "%s%s", line->len ? " " : "", quoted);
-	}
-	return g_strdup(line->str);
-}
-
-static void name_checkpoints(const struct query *query, struct notes *notes)
-{
-	if (notes->from || notes->to || notes->span)
-		return;
-	notes->from = g_strdup(query->from);
-	notes->to = g_strdup(query->to);
-	notes->span = g_strdup(query->span);
-}
-
 struct notes *save_checkpoint_names(struct recording *recording)
 {
 	g_autoptr(GPtrArray) attachments = attachments_new();
 	struct notes *notes = notes_new();
 
 	features_save(recording->request->features, (struct range){ 0 }, notes, attachments);
-	name_checkpoints(&recording->request->query, notes);
+	origin_note(&recording->request->plan, notes);
 	return notes;
 }
 
@@ -83,7 +59,6 @@ static struct notes *take_notes(struct recording *recording, const struct gauges
 {
 	struct notes *notes = notes_new();
 
-	notes->command = command_line(&recording->target);
 	notes->target_tid = recording->target.global_pid;
 	notes->marker_cost_ns = recording->channel->cost_ns;
 	if (since)
@@ -91,7 +66,7 @@ static struct notes *take_notes(struct recording *recording, const struct gauges
 	if (preflight_global_pids())
 		census_note(recording->census, notes);
 	features_save(recording->request->features, kept, notes, attachments);
-	name_checkpoints(&recording->request->query, notes);
+	origin_note(&recording->request->plan, notes);
 	return notes;
 }
 
@@ -146,21 +121,6 @@ static void add_tables(struct dat_writer *writer, const struct recording *record
 	dat_writer_set_table(writer, DAT_CMDLINES, names);
 }
 
-static void add_machine(struct dat_writer *writer, struct instance *machine)
-{
-	g_autofree char *clocks = instance_read(machine, "trace_clock");
-	struct utsname system;
-
-	uname(&system);
-
-	g_autofree char *name = g_strjoin(" ", system.sysname, system.nodename, system.release,
-					  system.machine, NULL);
-
-	dat_writer_add_text(writer, DAT_TRACECLOCK, clocks);
-	dat_writer_add_text(writer, DAT_UNAME, name);
-	dat_writer_add_text(writer, DAT_VERSION, "cpftrace " CPFTRACE_VERSION);
-}
-
 static char *read_stats(const struct recording *recording, const struct tap *tap)
 {
 	g_autofree char *file = g_strdup_printf("per_cpu/cpu%d/stats", tap->cpu);
@@ -205,6 +165,7 @@ static struct dat_writer *describe(const struct recording *recording, const stru
 {
 	const struct page_layout *layout = session_layout(recording->session);
 	struct instance *machine = session_instance(recording->session, SCOPE_MACHINE);
+	g_autofree char *clocks = instance_read(machine, "trace_clock");
 	g_autofree char *header_page = instance_read(NULL, "events/header_page");
 	g_autofree char *header_event = instance_read(NULL, "events/header_event");
 	struct dat_writer *writer = dat_writer_new(
@@ -212,22 +173,11 @@ static struct dat_writer *describe(const struct recording *recording, const stru
 		header_page, header_event);
 
 	add_tables(writer, recording);
-	add_machine(writer, machine);
+	dat_writer_add_text(writer, DAT_TRACECLOCK, clocks);
+	origin_describe(writer);
 	for (enum scope scope = 0; scope < SCOPES; scope++)
 		add_buffer(writer, recording, pages, scope);
 	return writer;
-}
-
-struct file {
-	struct dat_writer *writer;
-	GPtrArray *attachments;
-};
-
-static bool write_file(void *context, int fd, GError **error)
-{
-	struct file *file = context;
-
-	return dat_writer_save(file->writer, file->attachments, fd, error);
 }
 
 bool save_trace(struct recording *recording, struct pages *pages, struct range kept,
@@ -240,8 +190,7 @@ bool save_trace(struct recording *recording, struct pages *pages, struct range k
 	g_autoptr(dat_writer) writer = describe(recording, pages);
 
 	notes_attach(notes, attachments);
-	return output_save(recording->output, path, write_file,
-			   &(struct file){ writer, attachments }, error);
+	return output_save(recording->output, path, writer, attachments, error);
 }
 
 void say_losses(const struct recording *recording)

@@ -137,7 +137,7 @@ int record_unprivileged(const struct plan *plan, const struct output *output, bo
 
 	*saved = false;
 	if (!start(&recording, plan, &error))
-		return say_error(error, workload_error_status(error));
+		return say_error(error, launch_error_status(error));
 	finish(&recording, follow(&recording));
 	*saved = unprivileged_save(output, plan, &recording.inbox->journal, recording.observation,
 				   &error);

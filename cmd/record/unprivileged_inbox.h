@@ -8,6 +8,8 @@
 
 #include <sys/types.h>
 
+#define LINE_BYTES 1024 /* as the kernel's trace_marker, longer ones are cut */
+
 struct line {
 	struct stamp stamp;
 	uint64_t dropped; /* of its thread, just before it */
@@ -56,3 +58,14 @@ bool inbox_drain(struct inbox *inbox);
 
 /* Notes the end. `unreaped` says that the command's pid is still its own. */
 void inbox_end(struct inbox *inbox, bool unreaped);
+
+/* The rest is private. */
+
+/* How a batch of lines came. */
+struct arrival {
+	pid_t pid; /* 0 through the pipe */
+	uint64_t time_ns, slack_ns;
+};
+
+/* Adds the lines that have been read into the buffer to the journal. */
+void inbox_take_lines(struct inbox *inbox, size_t bytes, struct arrival arrival);

@@ -24,8 +24,7 @@ void watch_scan(struct watch *watch, const struct tap *tap, const void *bytes);
 /* Pairs the checkpoints before that time, all of which must have been scanned. */
 void watch_advance(struct watch *watch, uint64_t until_ns);
 
-/* The earliest interval that is open and began at or after `since_ns`; it ends at the latest
- * advance. */
+/* The earliest open interval that began at or after `since_ns`, up to the latest advance. */
 bool watch_oldest_open(const struct watch *watch, uint64_t since_ns, struct sighting *sighting);
 
 /* Of the intervals so far; and the number left out because events were lost in or near them. */

@@ -8,10 +8,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <string.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -24,118 +22,6 @@ enum order {
 	ORDER_ANNOUNCE,
 	ORDER_EXEC,
 };
-
-/* The codes of this domain are exit statuses. */
-static GQuark launch_quark(void)
-{
-	return g_quark_from_static_string("cpftrace-launch");
-}
-
-int workload_error_status(const GError *error)
-{
-	return error->domain == launch_quark() ? error->code : STATUS_RECORDER_FAILED;
-}
-
-static bool cannot_run(const char *command, int cause, const char *hint, GError **error)
-{
-	g_set_error(error, launch_quark(),
-		    cause == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE,
-		    "cannot run '%s': %s%s", command, g_strerror(cause), hint);
-	return false;
-}
-
-/* 0, or why not. */
-static int runnable(const char *path)
-{
-	struct stat info;
-
-	if (stat(path, &info) || faccessat(AT_FDCWD, path, X_OK, AT_EACCESS))
-		return errno;
-	return S_ISREG(info.st_mode) ? 0 : S_ISDIR(info.st_mode) ? EISDIR : EACCES;
-}
-
-static char *search_path(const char *command, GError **error)
-{
-	g_auto(GStrv) folders = g_strsplit(g_getenv("PATH") ?: "/usr/bin:/bin", ":", 0);
-	int cause = ENOENT;
-
-	for (size_t i = 0; folders[i] && *command; i++) {
-		g_autofree char *path =
-			g_build_filename(*folders[i] ? folders[i] : ".", command, NULL);
-
-		if (!runnable(path))
-			return g_steal_pointer(&path);
-		if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-			cause = EACCES;
-	}
-
-	const char *hint = "";
-
-	if (cause == ENOENT && !runnable(command))
-		hint = "; put ./ before a program in this folder";
-	else if (cause == ENOENT && g_getenv("SUDO_UID"))
-		hint = "; sudo resets PATH, and 'sudo -E env PATH=\"$PATH\" cpftrace' keeps it";
-	cannot_run(command, cause, hint, error);
-	return NULL;
-}
-
-static char *find_executable(const char *command, GError **error)
-{
-	if (!strchr(command, '/'))
-		return search_path(command, error);
-
-	int cause = runnable(command);
-
-	if (cause)
-		cannot_run(command, cause, "", error);
-	return cause ? NULL : g_strdup(command);
-}
-
-/* One that the command does not inherit. dash takes one digit, and scripts like 3, 4 and 9. */
-static int choose_descriptor(void)
-{
-	static const int liked[] = { 8, 7, 6, 5, 9, 4, 3 };
-
-	for (size_t i = 0;; i++) {
-		int fd = i < G_N_ELEMENTS(liked) ? liked[i] : (int)(i - G_N_ELEMENTS(liked)) + 10;
-
-		if (fcntl(fd, F_GETFD))
-			return fd;
-	}
-}
-
-static char **set_variable(char **environment, const char *name, const char *value)
-{
-	return value ? g_environ_setenv(environment, name, value, TRUE)
-		     : g_environ_unsetenv(environment, name);
-}
-
-static char **make_environment(const struct launch *launch, int descriptor)
-{
-	char **environment = g_get_environ();
-	struct stat channel = { 0 };
-
-	fstat(launch->channel_fd, &channel);
-
-	g_autofree char *number = g_strdup_printf("%d", descriptor);
-	g_autofree char *id =
-		g_strdup_printf("%ju:%ju", (uintmax_t)channel.st_dev, (uintmax_t)channel.st_ino);
-
-	environment = set_variable(environment, "CPFTRACE_FD", number);
-	environment = set_variable(environment, "CPFTRACE_ID", id);
-	environment = set_variable(environment, "CPFTRACE_MARKER", launch->channel_path);
-	if (launch->user->other) {
-		environment = set_variable(environment, "HOME", launch->user->home);
-		environment = set_variable(environment, "USER", launch->user->name);
-		environment = set_variable(environment, "LOGNAME", launch->user->name);
-	}
-	for (size_t i = 0; launch->variables && launch->variables[i]; i++) {
-		g_auto(GStrv) parts = g_strsplit(launch->variables[i], "=", 2);
-
-		environment = set_variable(environment, parts[0], parts[1]);
-	}
-	return environment;
-}
 
 static int write_start(int fd)
 {
@@ -201,10 +87,10 @@ static struct workload *workload_new(const struct signals *signals)
 
 static bool start_child(struct workload *workload, const struct launch *launch, GError **error)
 {
-	int descriptor = choose_descriptor();
+	int descriptor = launch_descriptor();
 	int control[2];
 
-	workload->environment = make_environment(launch, descriptor);
+	workload->environment = launch_environment(launch, descriptor);
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control))
 		return fail_errno(error, "cannot start a process");
 	workload->control_fd = control[0];
@@ -226,7 +112,7 @@ struct workload *workload_fork(const struct launch *launch, const struct signals
 	g_autoptr(workload) workload = workload_new(signals);
 
 	user_enter(launch->user);
-	workload->executable = find_executable(launch->command[0], error);
+	workload->executable = launch_find(launch->command[0], error);
 	user_leave(launch->user);
 	if (!workload->executable || !start_child(workload, launch, error))
 		return NULL;
@@ -265,9 +151,9 @@ bool workload_release(struct workload *workload, GError **error)
 	int cause = tell(workload, ORDER_EXEC, 0);
 
 	if (cause)
-		return cannot_run(workload->executable, cause,
-				  cause == ENOENT ? "; its interpreter or loader is missing" : "",
-				  error);
+		return launch_fail(workload->executable, cause,
+				   cause == ENOENT ? "; its interpreter or loader is missing" : "",
+				   error);
 	workload->held = false;
 	return true;
 }

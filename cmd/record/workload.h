@@ -1,18 +1,10 @@
 /* The process that is recorded: started and held before its exec, or attached to. No tracefs. */
 #pragma once
 
+#include "cmd/record/launch.h"
 #include "cmd/record/signals.h"
-#include "cmd/record/user.h"
 
 #include <stdint.h>
-
-struct launch {
-	char **command;
-	const struct user *user;
-	int channel_fd;		  /* inherited; named by CPFTRACE_FD and CPFTRACE_ID */
-	const char *channel_path; /* CPFTRACE_MARKER; NULL to leave it unset */
-	char **variables;	  /* more of NAME=VALUE; may be NULL */
-};
 
 struct workload {
 	pid_t pid;	    /* 0 for the whole machine */
@@ -26,9 +18,6 @@ struct workload {
 	bool child, held;
 	uint64_t interrupted_ns, give_up_ns;
 };
-
-/* The exit status for an error of workload_fork() or workload_release(): 125, 126 or 127. */
-int workload_error_status(const GError *error);
 
 /* The process runs as the user, and waits for workload_release(). */
 struct workload *workload_fork(const struct launch *launch, const struct signals *signals,

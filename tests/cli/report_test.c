@@ -229,6 +229,14 @@ static void diff_compares_the_chosen_intervals(G_GNUC_UNUSED void **state)
 			"its time went from 3.563 ms to 10.584 ms");
 }
 
+static void shares_say_when_they_include_incomplete_intervals(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(json_t) root = report("lost-events-stream", PAIR);
+
+	assert_contains(text_at(root, "groups.0.verdict"),
+			"cannot be judged. Over all 2 together: victim[132]");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -244,6 +252,7 @@ int main(void)
 		cmocka_unit_test(a_remedy_can_be_pasted),
 		cmocka_unit_test(diff_explains_the_median_by_typical_intervals),
 		cmocka_unit_test(diff_compares_the_chosen_intervals),
+		cmocka_unit_test(shares_say_when_they_include_incomplete_intervals),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -20,7 +20,7 @@ static name_id comm_of(GHashTable *renamed, struct names *names, int32_t tid)
 
 static int prio_of(int32_t tid)
 {
-	return tid >= REAL_TIME_TID ? 98 - (tid - REAL_TIME_TID) : 120;
+	return tid >= REAL_TIME_TID ? 98 - (tid - REAL_TIME_TID) : DEFAULT_PRIO;
 }
 
 static struct event event_of(const struct cue *cue, GHashTable *renamed, struct names *names)
@@ -30,10 +30,10 @@ static struct event event_of(const struct cue *cue, GHashTable *renamed, struct 
 	if (event.kind == EVENT_SWITCH) {
 		event.sw.prev_comm = comm_of(renamed, names, event.sw.prev_tid);
 		event.sw.next_comm = comm_of(renamed, names, event.sw.next_tid);
-		event.sw.prev_prio = prio_of(event.sw.prev_tid);
-		event.sw.next_prio = prio_of(event.sw.next_tid);
+		event.sw.prev_prio = event.sw.prev_prio ?: prio_of(event.sw.prev_tid);
+		event.sw.next_prio = event.sw.next_prio ?: prio_of(event.sw.next_tid);
 	} else if (event.kind == EVENT_WAKING || event.kind == EVENT_WAKEUP) {
-		event.wake.prio = prio_of(event.wake.tid);
+		event.wake.prio = event.wake.prio ?: prio_of(event.wake.tid);
 	} else if (event.kind == EVENT_MARK) {
 		marker_parse(&event, names, cue->name, strlen(cue->name));
 	} else if (event.kind == EVENT_RENAME) {

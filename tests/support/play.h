@@ -48,7 +48,7 @@ struct cue {
 #define LEAVE(at, on, by, kind, text)                                                              \
 	NAMED_CUE(text, at, on, by, EVENT_IRQ_EXIT, .irq.class = (kind))
 
-/* Tids from REAL_TIME_TID up have real-time priority, rising with the tid; others have 120. */
+/* Unless a cue gives one, tids from here up have rising real-time priorities, and others 120. */
 #define REAL_TIME_TID 900
 
 struct stage {

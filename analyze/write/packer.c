@@ -1,4 +1,4 @@
-#include "write/cut_pages.h"
+#include "write/packer.h"
 
 #define WORD_BYTES 4
 #define SHORT_ENTRY_BYTES 112 /* the most that an entry's type can say */
@@ -26,12 +26,6 @@ struct packer *packer_new(struct page_layout layout, uint32_t page_bytes,
 void packer_free(struct packer *packer)
 {
 	g_free(packer);
-}
-
-void store_number(uint8_t *at, unsigned int size, bool big_endian, uint64_t value)
-{
-	for (unsigned int i = 0; i < size; i++, value >>= 8)
-		at[big_endian ? size - 1 - i : i] = value;
 }
 
 bool packer_flush(struct packer *packer, GError **error)

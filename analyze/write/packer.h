@@ -8,8 +8,9 @@
 struct packer *packer_new(struct page_layout layout, uint32_t page_bytes,
 			  struct spool_stream *stream);
 void packer_free(struct packer *packer);
+DEFINE_AUTOPTR(packer, packer_free)
 
-/* Records come in time order, and each has come from a page of this size. */
+/* Records come in time order, and each must fit a page. */
 bool packer_add(struct packer *packer, uint64_t time_ns, const void *data, uint32_t size,
 		GError **error);
 
@@ -18,6 +19,3 @@ bool packer_lose(struct packer *packer, uint64_t time_ns, uint64_t count, GError
 
 /* Hands the page that has been started, if any, to the stream. */
 bool packer_flush(struct packer *packer, GError **error);
-
-/* The reverse of load(). */
-void store_number(uint8_t *at, unsigned int size, bool big_endian, uint64_t value);

@@ -1,0 +1,26 @@
+/* What a command needs before it is forked: its file, a free descriptor and an environment. */
+#pragma once
+
+#include "cmd/record/user.h"
+
+struct launch {
+	char **command;
+	const struct user *user;
+	int channel_fd;		  /* inherited; named by CPFTRACE_FD and CPFTRACE_ID */
+	const char *channel_path; /* CPFTRACE_MARKER; NULL to leave it unset */
+	char **variables;	  /* more of NAME=VALUE; may be NULL */
+};
+
+/* The file that a shell would run, with the calling thread's rights. */
+char *launch_find(const char *command, GError **error);
+
+/* A number for the channel that the command does not inherit otherwise. */
+int launch_descriptor(void);
+
+char **launch_environment(const struct launch *launch, int descriptor);
+
+/* Sets the error for a command that cannot be run, by an errno, and returns false. */
+bool launch_fail(const char *command, int cause, const char *hint, GError **error);
+
+/* The exit status for an error of the recorder: 126 or 127 after launch_fail(), else 125. */
+int launch_error_status(const GError *error);
