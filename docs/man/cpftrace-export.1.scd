@@ -43,8 +43,9 @@ For a web page, see *--html* in *cpftrace-report*(1).
 	One of the formats above. Required.
 
 *-o*, *--output* _OUTPUT_
-	Write this file, not standard output. It is replaced only once the export is
-	complete, and may not be the capture itself.
+	Write this file, not standard output. A new one has mode 0600. An old one is
+	replaced only once the export is complete. It may not be the capture itself,
+	nor, except for *dat*, another trace.dat.
 
 *--table* *intervals*|*causes*|*slices*
 	For csv: a row for each interval (the default), for each cause of each

@@ -31,7 +31,8 @@ tool's capture.
 	Print a row for each interval.
 
 *--html* _FILE_
-	Also write the report as one self-contained page, with a timeline.
+	Also write the report as one self-contained page, with a timeline. A new
+	file has mode 0600, and a trace.dat is never replaced.
 
 *--fail-if* _CONDITION_
 	Exit with 1 if the condition holds for the first group. May be repeated. A
