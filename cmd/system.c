@@ -16,6 +16,7 @@ struct job {
 	const GArray *ranges;
 	struct cover cover;
 	uint64_t every_ns; /* 0 for one summary */
+	const task_id *leaders;
 };
 
 static bool parse(struct summary_request *request, uint64_t *every_ns, int argc, char **argv,
@@ -69,12 +70,6 @@ static bool check_steps(const struct job *job, GError **error)
 	return true;
 }
 
-static struct system_summary *summarise(const struct job *job, struct range bound)
-{
-	return system_summary_new(&job->sources, job->ranges, bound,
-				  job->analysis->selection->task);
-}
-
 /* Otherwise the table of processes would only repeat that of threads. */
 static bool has_threaded_process(const json_t *rows)
 {
@@ -120,10 +115,12 @@ static void print_limits(const json_t *rows)
 			json_string_value(json_object_get(json_array_get(limits, i), "message")));
 }
 
-static void show_step(const struct job *job, struct range step, struct json_writer *writer)
+static void show_step(const struct job *job, struct system_sweep *sweep, struct range step,
+		      struct json_writer *writer)
 {
-	g_autoptr(system_summary) summary = summarise(job, step);
-	json_t *rows = system_json(summary);
+	g_autoptr(system_summary) summary =
+		system_sweep_take(sweep, job->ranges, step, job->analysis->selection->task);
+	json_t *rows = system_json(summary, job->leaders);
 
 	if (job->request->csv) {
 		summary_csv_rows(job->request, rows, &step);
@@ -146,8 +143,10 @@ static void show_step(const struct job *job, struct range step, struct json_writ
 /* `writer` is NULL but for JSON. */
 static void show_series(const struct job *job, struct json_writer *writer)
 {
+	g_autoptr(system_sweep) sweep = system_sweep_new(&job->sources);
+
 	for (struct range step = { 0 }; next_step(job, &step);)
-		show_step(job, step, writer);
+		show_step(job, sweep, step, writer);
 }
 
 static void print_text(const struct job *job, const struct system_summary *summary, json_t *rows)
@@ -184,8 +183,9 @@ static void print_json(const struct job *job, json_t *rows)
 
 static void print(const struct job *job)
 {
-	g_autoptr(system_summary) summary = summarise(job, ALL_TIME);
-	json_t *rows = system_json(summary);
+	g_autoptr(system_summary) summary = system_summary_new(&job->sources, job->ranges, ALL_TIME,
+							       job->analysis->selection->task);
+	json_t *rows = system_json(summary, job->leaders);
 
 	if (job->request->query.json) {
 		print_json(job, rows);
@@ -217,8 +217,9 @@ static bool show(const struct summary_request *request, uint64_t every_ns, GErro
 
 	g_autoptr(GArray) ranges = summary_ranges(request, analysis);
 	g_auto(cover) cover = cover_of(ranges, ALL_TIME);
-	struct job job = { request, analysis, { analysis->model, syscalls, blocks },
-			   ranges,  cover,    every_ns };
+	g_autofree task_id *leaders = process_leaders(analysis->model);
+	struct job job = { request,  analysis, { analysis->model, syscalls, blocks }, ranges, cover,
+			   every_ns, leaders };
 
 	if (!check_steps(&job, error))
 		return false;

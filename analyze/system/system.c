@@ -1,5 +1,6 @@
 #include "system/system.h"
 
+#include "base/search.h"
 #include "interval/tally.h"
 #include "sched/walk.h"
 #include "system/waits.h"
@@ -10,9 +11,22 @@ struct worker {
 	struct tally work;
 };
 
-struct census {
+/* When a task's timeline starts. */
+struct arrival {
+	uint64_t time_ns;
+	task_id task;
+};
+
+struct system_sweep {
+	struct system_sources sources;
+	GArray *arrivals; /* in time order */
+	size_t arrived;
+	GArray *living; /* task_id: those that have arrived, less some whose timeline is over */
+
+	/* Of the summary under way. */
 	struct system_summary *summary;
 	struct worker **workers; /* by task_id, with holes */
+	GArray *present;	 /* task_id: those that may get a row, some twice */
 	struct irq_row *irqs;	 /* by irq_id */
 };
 
@@ -59,15 +73,15 @@ static bool is_kernel_thread(const struct system_sources *sources, task_id task)
 	return false;
 }
 
-static struct worker *worker_of(struct census *census, task_id task)
+static struct worker *worker_of(struct system_sweep *sweep, task_id task)
 {
-	if (!census->workers[task]) {
-		census->workers[task] = g_new0(struct worker, 1);
-		census->workers[task]->row =
-			(struct task_row){ task,
-					   is_kernel_thread(&census->summary->sources, task) };
+	if (!sweep->workers[task]) {
+		g_array_append_val(sweep->present, task);
+		sweep->workers[task] = g_new0(struct worker, 1);
+		sweep->workers[task]->row =
+			(struct task_row){ task, is_kernel_thread(&sweep->summary->sources, task) };
 	}
-	return census->workers[task];
+	return sweep->workers[task];
 }
 
 /* Adds a stretch of a task's own running, between interrupts, to `ns`. */
@@ -97,10 +111,10 @@ static void add_own_time(const struct system_summary *summary, struct worker *wo
 }
 
 /* Adds a range that one task, or idle for a NULL worker, had on a CPU to `ns`. */
-static void add_held_time(struct census *census, uint32_t cpu, struct worker *worker,
+static void add_held_time(struct system_sweep *sweep, uint32_t cpu, struct worker *worker,
 			  struct range range, uint64_t ns[USES])
 {
-	const struct system_summary *summary = census->summary;
+	const struct system_summary *summary = sweep->summary;
 	const struct model *model = summary->sources.model;
 	struct irq_walk walk;
 
@@ -112,8 +126,8 @@ static void add_held_time(struct census *census, uint32_t cpu, struct worker *wo
 			uint64_t selected_ns = cover_ns(&summary->cover, slice->range);
 
 			ns[soft ? USE_SOFTIRQ : USE_HARDIRQ] += selected_ns;
-			census->irqs[slice->irq].ns += selected_ns;
-			census->irqs[slice->irq].count +=
+			sweep->irqs[slice->irq].ns += selected_ns;
+			sweep->irqs[slice->irq].count +=
 				slice->entered && cover_has(&summary->cover, slice->range.start_ns);
 		} else if (worker) {
 			add_own_time(summary, worker, slice->range, ns);
@@ -123,9 +137,10 @@ static void add_held_time(struct census *census, uint32_t cpu, struct worker *wo
 	}
 }
 
-static void add_slice(struct census *census, struct cpu_row *row, const struct cpu_slice *slice)
+static void add_slice(struct system_sweep *sweep, struct cpu_row *row,
+		      const struct cpu_slice *slice)
 {
-	const struct cover *cover = &census->summary->cover;
+	const struct cover *cover = &sweep->summary->cover;
 	uint64_t selected_ns = cover_ns(cover, slice->range), ns[USES] = { 0 };
 
 	/* A switch goes with the time that it ends. */
@@ -136,9 +151,9 @@ static void add_slice(struct census *census, struct cpu_row *row, const struct c
 	if (slice->task == NO_TASK || (!selected_ns && !switches))
 		return;
 
-	struct worker *worker = slice->task == IDLE_TASK ? NULL : worker_of(census, slice->task);
+	struct worker *worker = slice->task == IDLE_TASK ? NULL : worker_of(sweep, slice->task);
 
-	add_held_time(census, row->cpu, worker, slice->range, ns);
+	add_held_time(sweep, row->cpu, worker, slice->range, ns);
 	for (int use = 0; use < USES; use++)
 		row->ns[use] += ns[use];
 	if (!worker)
@@ -149,14 +164,14 @@ static void add_slice(struct census *census, struct cpu_row *row, const struct c
 	worker->row.sum.voluntary += switches && slice->ending != ENDING_PREEMPTED;
 }
 
-static void add_cpu(struct census *census, uint32_t cpu)
+static void add_cpu(struct system_sweep *sweep, uint32_t cpu)
 {
-	struct system_summary *summary = census->summary;
+	struct system_summary *summary = sweep->summary;
 	struct cpu_row row = { .cpu = cpu };
 	struct cpu_walk walk;
 
 	for (cpu_walk(&walk, summary->sources.model, cpu, summary->cover.hull); cpu_next(&walk);)
-		add_slice(census, &row, &walk.slice);
+		add_slice(sweep, &row, &walk.slice);
 	for (int use = 0; use < USES; use++)
 		summary->total_ns[use] += row.ns[use];
 	g_array_append_val(summary->cpus, row);
@@ -168,19 +183,19 @@ static bool lives_in(const struct task *task, struct range range)
 	       steps_time(&task->states, 0) < range.end_ns;
 }
 
-static void add_task(struct census *census, task_id task, struct latencies *latencies)
+static void add_task(struct system_sweep *sweep, task_id task, struct latencies *latencies)
 {
-	struct system_summary *summary = census->summary;
+	struct system_summary *summary = sweep->summary;
 	struct task_sum off = { 0 };
 
 	if (lives_in(summary->sources.model->tasks[task], summary->cover.hull))
 		waits_measure(summary, task, &off, latencies);
-	if (!census->workers[task] && !off.wait_ns && !off.blocked_ns)
+	if (!sweep->workers[task] && !off.wait_ns && !off.blocked_ns)
 		return;
 	if (summary->sources.blocks)
 		off.block = block_sum_of(summary->sources.blocks, task, &summary->cover);
 
-	struct worker *worker = worker_of(census, task);
+	struct worker *worker = worker_of(sweep, task);
 
 	task_sum_add(&worker->row.sum, &off);
 	if (worker->work.shares)
@@ -188,19 +203,49 @@ static void add_task(struct census *census, task_id task, struct latencies *late
 	g_array_append_val(summary->tasks, worker->row);
 }
 
-static void add_tasks(struct census *census, task_id only)
+/* Brings `living` up to the range, and adds them to those that are present. */
+static void call_roll(struct system_sweep *sweep, struct range range)
+{
+	size_t end = array_first_from(sweep->arrivals, range.end_ns);
+	GArray *living = sweep->living;
+
+	for (; sweep->arrived < end; sweep->arrived++)
+		g_array_append_val(
+			living,
+			g_array_index(sweep->arrivals, struct arrival, sweep->arrived).task);
+	for (size_t i = living->len; i-- > 0;) {
+		task_id task = g_array_index(living, task_id, i);
+
+		if (sweep->sources.model->tasks[task]->states.last_ns < range.start_ns)
+			g_array_remove_index_fast(living, i);
+	}
+	g_array_append_vals(sweep->present, living->data, living->len);
+}
+
+static int by_id(const void *a, const void *b)
+{
+	return COMPARE(*(const task_id *)a, *(const task_id *)b);
+}
+
+static void add_tasks(struct system_sweep *sweep, task_id only)
 {
 	struct latencies *latencies = latencies_new();
+	task_id previous = NO_TASK;
 
-	for (task_id task = IDLE_TASK + 1; task < census->summary->sources.model->task_count;
-	     task++) {
-		if (!only || task == only)
-			add_task(census, task, latencies);
-		if (census->workers[task])
-			tally_clear(&census->workers[task]->work);
-		g_free(census->workers[task]);
+	call_roll(sweep, sweep->summary->cover.hull);
+	g_array_sort(sweep->present, by_id);
+	for (size_t i = 0, count = sweep->present->len; i < count; i++) {
+		task_id task = g_array_index(sweep->present, task_id, i);
+
+		if (task != previous && (!only || task == only))
+			add_task(sweep, task, latencies);
+		if (sweep->workers[task])
+			tally_clear(&sweep->workers[task]->work);
+		g_clear_pointer(&sweep->workers[task], g_free);
+		previous = task;
 	}
-	census->summary->latencies = latencies_take(latencies);
+	g_array_set_size(sweep->present, 0);
+	sweep->summary->latencies = latencies_take(latencies);
 }
 
 static void task_row_clear(void *row)
@@ -208,16 +253,46 @@ static void task_row_clear(void *row)
 	g_clear_pointer(&((struct task_row *)row)->work, g_array_unref);
 }
 
-struct system_summary *system_summary_new(const struct system_sources *sources,
-					  const GArray *ranges, struct range bound, task_id only)
+struct system_sweep *system_sweep_new(const struct system_sources *sources)
 {
 	const struct model *model = sources->model;
-	struct system_summary *summary = g_new0(struct system_summary, 1);
-	g_autofree struct worker **workers = g_new0(struct worker *, model->task_count);
-	g_autofree struct irq_row *irqs = g_new0(struct irq_row, model->irqs->len);
-	struct census census = { summary, workers, irqs };
+	struct system_sweep *sweep = g_new0(struct system_sweep, 1);
 
-	summary->sources = *sources;
+	sweep->sources = *sources;
+	sweep->arrivals = g_array_new(FALSE, FALSE, sizeof(struct arrival));
+	sweep->living = g_array_new(FALSE, FALSE, sizeof(task_id));
+	sweep->present = g_array_new(FALSE, FALSE, sizeof(task_id));
+	sweep->workers = g_new0(struct worker *, model->task_count);
+	for (task_id task = IDLE_TASK + 1; task < model->task_count; task++) {
+		const struct steps *states = &model->tasks[task]->states;
+
+		if (states->count)
+			g_array_append_vals(sweep->arrivals,
+					    (&(struct arrival){ steps_time(states, 0), task }), 1);
+	}
+	g_array_sort(sweep->arrivals, by_first_u64);
+	return sweep;
+}
+
+void system_sweep_free(struct system_sweep *sweep)
+{
+	g_array_unref(sweep->arrivals);
+	g_array_unref(sweep->living);
+	g_array_unref(sweep->present);
+	g_free(sweep->workers);
+	g_free(sweep);
+}
+
+struct system_summary *system_sweep_take(struct system_sweep *sweep, const GArray *ranges,
+					 struct range bound, task_id only)
+{
+	const struct model *model = sweep->sources.model;
+	struct system_summary *summary = g_new0(struct system_summary, 1);
+	g_autofree struct irq_row *irqs = g_new0(struct irq_row, model->irqs->len);
+
+	sweep->summary = summary;
+	sweep->irqs = irqs;
+	summary->sources = sweep->sources;
 	summary->cover = cover_of(ranges, bound);
 	summary->cpus = g_array_new(FALSE, FALSE, sizeof(struct cpu_row));
 	summary->tasks = g_array_new(FALSE, FALSE, sizeof(struct task_row));
@@ -225,14 +300,22 @@ struct system_summary *system_summary_new(const struct system_sources *sources,
 	g_array_set_clear_func(summary->tasks, task_row_clear);
 	for (uint32_t cpu = 0; cpu < model->cpu_count; cpu++)
 		if (model->cpus[cpu].present)
-			add_cpu(&census, cpu);
-	add_tasks(&census, only);
+			add_cpu(sweep, cpu);
+	add_tasks(sweep, only);
 	for (irq_id irq = 0; irq < model->irqs->len; irq++) {
 		irqs[irq].irq = irq;
 		if (irqs[irq].ns || irqs[irq].count)
 			g_array_append_val(summary->irqs, irqs[irq]);
 	}
 	return summary;
+}
+
+struct system_summary *system_summary_new(const struct system_sources *sources,
+					  const GArray *ranges, struct range bound, task_id only)
+{
+	g_autoptr(system_sweep) sweep = system_sweep_new(sources);
+
+	return system_sweep_take(sweep, ranges, bound, only);
 }
 
 void system_summary_free(struct system_summary *summary)

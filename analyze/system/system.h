@@ -78,5 +78,15 @@ struct system_summary *system_summary_new(const struct system_sources *sources,
 void system_summary_free(struct system_summary *summary);
 DEFINE_AUTOPTR(system_summary, system_summary_free)
 
+/*
+ * A series of such summaries, each at the cost of the tasks that live in its own time. The bounds
+ * must come in time order.
+ */
+struct system_sweep *system_sweep_new(const struct system_sources *sources);
+struct system_summary *system_sweep_take(struct system_sweep *sweep, const GArray *ranges,
+					 struct range bound, task_id only);
+void system_sweep_free(struct system_sweep *sweep);
+DEFINE_AUTOPTR(system_sweep, system_sweep_free)
+
 /* Whether kernel threads are told by their names, because the recorder's notes are missing. */
 bool kernel_threads_by_name(const struct model *model);

@@ -13,8 +13,8 @@
 struct line_writer {
 	const struct model *model;
 	FILE *out;
-	GHashTable *first_lives; /* tid -> task_id */
-	task_id *next_lives;	 /* by task_id: the next with its tid */
+	GHashTable *lives;   /* tid -> the first task_id with it that is not known to be over */
+	task_id *next_lives; /* by task_id: the next with its tid */
 
 	/* The line being written. */
 	const struct names *names;
@@ -31,11 +31,10 @@ struct line_writer *line_writer_new(const struct model *model, FILE *out)
 		const struct task *task = model->tasks[id];
 		void *tid = GINT_TO_POINTER(task->tid);
 
-		writer->next_lives[id] =
-			GPOINTER_TO_UINT(g_hash_table_lookup(writer->first_lives, tid));
-		g_hash_table_insert(writer->first_lives, tid, GUINT_TO_POINTER(id));
+		writer->next_lives[id] = GPOINTER_TO_UINT(g_hash_table_lookup(writer->lives, tid));
+		g_hash_table_insert(writer->lives, tid, GUINT_TO_POINTER(id));
 		if (task->retagged_ns)
-			g_hash_table_insert(writer->first_lives, GINT_TO_POINTER(task->early_tid),
+			g_hash_table_insert(writer->lives, GINT_TO_POINTER(task->early_tid),
 					    GUINT_TO_POINTER(id));
 	}
 	return writer;
@@ -43,19 +42,21 @@ struct line_writer *line_writer_new(const struct model *model, FILE *out)
 
 void line_writer_free(struct line_writer *writer)
 {
-	g_hash_table_unref(writer->first_lives);
+	g_hash_table_unref(writer->lives);
 	g_free(writer->next_lives);
 	g_free(writer);
 }
 
+/* Lines come in time order, so a life that is over is passed once and for all. */
 static task_id task_of(const struct line_writer *writer, int32_t tid)
 {
-	task_id id =
-		GPOINTER_TO_UINT(g_hash_table_lookup(writer->first_lives, GINT_TO_POINTER(tid)));
+	task_id id = GPOINTER_TO_UINT(g_hash_table_lookup(writer->lives, GINT_TO_POINTER(tid)));
 
 	while (writer->next_lives[id] && writer->model->tasks[id]->died_ns &&
-	       writer->model->tasks[id]->died_ns < writer->event->time_ns)
+	       writer->model->tasks[id]->died_ns < writer->event->time_ns) {
 		id = writer->next_lives[id];
+		g_hash_table_insert(writer->lives, GINT_TO_POINTER(tid), GUINT_TO_POINTER(id));
+	}
 	return id;
 }
 

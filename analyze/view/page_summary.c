@@ -57,7 +57,8 @@ static json_t *system_summary_of(const struct page_content *content)
 	const struct selection *selection = content->selection;
 	g_autoptr(system_summary) summary =
 		system_summary_new(&content->sources, selection->ranges, ALL_TIME, selection->task);
-	json_t *rows = system_json(summary);
+	g_autofree task_id *leaders = process_leaders(content->model);
+	json_t *rows = system_json(summary, leaders);
 
 	return summary_of("The machine", "threads", system_verdict(summary, rows), system_sheets,
 			  rows);

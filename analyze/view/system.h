@@ -4,8 +4,8 @@
 #include "system/system.h"
 #include "view/sheet.h"
 
-/* "busy_ns", "limits", and an array for each sheet in its default order. */
-json_t *system_json(const struct system_summary *summary);
+/* "busy_ns", "limits", and an array for each sheet in its default order. See process_leaders(). */
+json_t *system_json(const struct system_summary *summary, const task_id *leaders);
 
 /* The answer in a sentence or two, safe to print. `rows` is what system_json() gave. */
 char *system_verdict(const struct system_summary *summary, const json_t *rows);

@@ -153,17 +153,16 @@ static struct team *join(struct teams *teams, const void *key, task_id leader,
 
 /* Lists the threads by a unit in `rows`, and their block requests in `io` unless it is NULL. */
 static void put_teams(json_t *rows, json_t *io, const struct system_summary *summary,
-		      enum group_by unit)
+		      enum group_by unit, const task_id *leaders)
 {
 	const struct model *model = summary->sources.model;
-	g_autofree task_id *leaders = unit == BY_PROCESS ? process_leaders(model) : NULL;
 	g_auto(teams) teams = teams_new();
 
 	for (size_t i = 0; i < summary->tasks->len; i++) {
 		task_id task = task_at(summary, i)->task;
 
 		if (unit != BY_THREAD)
-			task = leaders ? leaders[task] : model->tasks[task]->party;
+			task = unit == BY_PROCESS ? leaders[task] : model->tasks[task]->party;
 		join(&teams, GUINT_TO_POINTER(task), task, task_at(summary, i));
 	}
 	for (size_t i = 0; i < teams.list->len; i++) {
@@ -178,7 +177,7 @@ static void put_teams(json_t *rows, json_t *io, const struct system_summary *sum
 	}
 }
 
-static void put_tasks(json_t *root, const struct system_summary *summary)
+static void put_tasks(json_t *root, const struct system_summary *summary, const task_id *leaders)
 {
 	static const char *const keys[] = {
 		[BY_THREAD] = "threads", [BY_PROCESS] = "processes", [BY_CGROUP] = "cgroups"
@@ -187,7 +186,8 @@ static void put_tasks(json_t *root, const struct system_summary *summary)
 
 	for (enum group_by unit = BY_THREAD; unit <= MAX(chosen, BY_PROCESS); unit++)
 		put_teams(json_object_get(root, keys[unit]),
-			  unit == chosen ? json_object_get(root, "io") : NULL, summary, unit);
+			  unit == chosen ? json_object_get(root, "io") : NULL, summary, unit,
+			  leaders);
 }
 
 static void put_kernel_threads(json_t *rows, const struct system_summary *summary)
@@ -309,7 +309,7 @@ static json_t *limits_json(const struct system_summary *summary)
 	return list;
 }
 
-json_t *system_json(const struct system_summary *summary)
+json_t *system_json(const struct system_summary *summary, const task_id *leaders)
 {
 	json_t *root = json_pack("{so}", "limits", limits_json(summary));
 
@@ -317,7 +317,7 @@ json_t *system_json(const struct system_summary *summary)
 	for (const struct sheet *sheet = system_sheets; sheet->key; sheet++)
 		json_object_set_new(root, sheet->key, json_array());
 	put_cpus(root, summary);
-	put_tasks(root, summary);
+	put_tasks(root, summary, leaders);
 	put_latencies(json_object_get(root, "latency"), summary);
 	put_interrupts(json_object_get(root, "interrupts"), summary);
 	put_kernel_threads(json_object_get(root, "kernel_threads"), summary);

@@ -15,11 +15,18 @@ static struct system_summary *summary_of(const struct play *play, struct range b
 		bound, only);
 }
 
+static json_t *rows_of(const struct system_summary *summary)
+{
+	g_autofree task_id *leaders = process_leaders(summary->sources.model);
+
+	return system_json(summary, leaders);
+}
+
 static json_t *rows_of_app(const struct play *play, struct range bound)
 {
 	g_autoptr(system_summary) summary = summary_of(play, bound, task_of(play, APP));
 
-	return system_json(summary);
+	return rows_of(summary);
 }
 
 static void each_instant_has_one_use(G_GNUC_UNUSED void **state)
@@ -130,10 +137,33 @@ static void the_verdict_splits_no_small_part_of_the_programs_time(G_GNUC_UNUSED 
 	struct system_sources sources = { play.model, play.syscalls };
 	g_autoptr(system_summary) summary =
 		system_summary_new(&sources, play.all, ALL_TIME, NO_TASK);
-	g_autoptr(json_t) rows = system_json(summary);
+	g_autoptr(json_t) rows = rows_of(summary);
 	g_autofree char *verdict = system_verdict(summary, rows);
 
 	assert_contains(verdict, "100% went to programs (code and syscalls).");
+}
+
+/* APP waits through whole steps, HOG dies, and CHILD comes late. */
+static void a_sweep_gives_what_each_summary_would(G_GNUC_UNUSED void **state)
+{
+	g_auto(played) play = PLAY(SEEN(100, APP), SWITCH(110, APP, LEFT_RUNNABLE, HOG),
+				   SWITCH(145, HOG, LEFT_DEAD, CHILD),
+				   SWITCH(175, CHILD, LEFT_BLOCKED, APP), SEEN(220, APP));
+	g_autoptr(system_sweep) sweep = system_sweep_new(
+		&(struct system_sources){ play.model, play.syscalls, play.blocks });
+	int64_t wait_ns = 0;
+
+	for (struct range step = { 100, 110 }; step.end_ns <= 220;
+	     step.start_ns += 10, step.end_ns += 10) {
+		g_autoptr(system_summary) swept = system_sweep_take(sweep, play.all, step, NO_TASK);
+		g_autoptr(system_summary) alone = summary_of(&play, step, NO_TASK);
+		g_autoptr(json_t) found = rows_of(swept);
+		g_autoptr(json_t) wanted = rows_of(alone);
+
+		assert_true(json_equal(found, wanted));
+		wait_ns += g_array_index(swept->tasks, struct task_row, 0).sum.wait_ns;
+	}
+	assert_int_equal(wait_ns, 65);
 }
 
 int main(void)
@@ -145,6 +175,7 @@ int main(void)
 		cmocka_unit_test(a_wait_across_a_loss_is_no_latency),
 		cmocka_unit_test(io_wait_is_blocked_time_with_a_request_under_way),
 		cmocka_unit_test(a_cover_measures_any_range),
+		cmocka_unit_test(a_sweep_gives_what_each_summary_would),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
