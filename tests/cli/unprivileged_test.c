@@ -34,7 +34,7 @@ static void check_sums(json_t *it, int64_t wall_ns)
 
 static void the_json_keeps_its_sums_and_claims_no_culprit(G_GNUC_UNUSED void **state)
 {
-	g_autoptr(json_t) truth = shell_json("cat samples/crowded/crowded.json");
+	g_autoptr(json_t) truth = shell_json("cat " DATA "recorded/unprivileged-v1.truth.json");
 	g_autoptr(json_t) report = shell_json(REPORT " --json");
 	json_t *group = json_at(report, "groups.0"), *intervals = json_at(group, "intervals");
 	int64_t cpu_ns = number_at(truth, "cpu_ns");

@@ -10,7 +10,7 @@ GUEST_SAMPLES := $(sort $(shell find samples -name '*.guest.sh'))
 guest_chosen = $(strip $(foreach job,$(1),$(if $(findstring $(or $(ONLY),/),$(job)),$(job))))
 
 # Jobs that measure times get one CPU, whose clock counts instructions.
-GUEST_STEADY := samples/causes/causes.guest.sh \
+GUEST_STEADY := samples/causes/causes.guest.sh samples/crowded/crowded.guest.sh \
 	$(addprefix $(BUILD)/tests/live/,causes_test profiler_test record_profile_test \
 		unprivileged_test)
 GUEST_STEADY_CPUS := -accel tcg -icount shift=1,sleep=off -smp 1
