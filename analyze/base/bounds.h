@@ -7,3 +7,8 @@
 #define LIMIT_SPAN_DEPTH 4096
 #define LIMIT_CHUNK_BYTES (64 << 20)
 #define LIMIT_LINE_BYTES (1 << 20)
+
+/* Of a trace.dat. */
+#define LIMIT_PAGE_BYTES (1 << 20)
+#define LIMIT_BUFFERS 64	       /* the top buffer and the instances */
+#define LIMIT_METADATA_BYTES (1 << 30) /* all compressed sections, unpacked */

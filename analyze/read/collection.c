@@ -1,7 +1,7 @@
 #include "read/collection.h"
 
+#include "base/bounds.h"
 #include "base/search.h"
-#include "read/bounds.h"
 #include "read/clock.h"
 
 #define BATCH_EVENTS 256

@@ -1,5 +1,5 @@
 /* Version 7: sections anywhere in the file, found through a chain of option sections. */
-#include "read/bounds.h"
+#include "base/bounds.h"
 #include "read/datparts.h"
 
 struct section {

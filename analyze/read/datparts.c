@@ -1,7 +1,7 @@
 #include "read/datparts.h"
 
+#include "base/bounds.h"
 #include "base/search.h"
-#include "read/bounds.h"
 
 #include <inttypes.h>
 

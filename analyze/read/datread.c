@@ -23,7 +23,7 @@ struct dat_reader {
 	struct walk *walk;
 	struct stream_tally *tallies;
 	int switch_id;
-	uint64_t latest_ns, duplicates;
+	uint64_t latest_ns, decoded, duplicates;
 	uint64_t wrapped_cpus, overwritten, whole_from_ns;
 	size_t count;
 	struct event batch[BATCH_EVENTS];
@@ -78,8 +78,8 @@ static void read_notes(struct facts *facts, const struct datfile *file)
 
 	if (!notes) {
 		warnings_add(facts->warnings, "unread_notes", 1,
-			     "The recorder's notes were left out (%s). The time budget does not "
-			     "depend on them.",
+			     "the recorder's notes were left out (%s); the time budget does not "
+			     "depend on them",
 			     error->message);
 		return;
 	}
@@ -150,16 +150,19 @@ static void add_gap(struct dat_reader *reader, const struct record *record)
 
 static inline void add_record(struct dat_reader *reader, const struct record *record)
 {
-	struct event *event = &reader->batch[reader->count];
-	uint16_t id = record_id(record->data, reader->file->layout.big_endian);
+	size_t count = reader->count;
+	struct event *event = &reader->batch[count];
+	const struct survey *survey = reader->survey;
 
 	event->time_ns = record->time_ns;
 	event->cpu = record->cpu;
-	if (!survey_owns(reader->survey, record->buffer, id)) {
+	if (G_UNLIKELY(survey->owners) &&
+	    !survey_owns(survey, record->buffer,
+			 record_id(record->data, reader->file->layout.big_endian))) {
 		reader->duplicates++;
-	} else if (decoder_decode(reader->decoder, event, record->data, record->size)) {
-		reader->count++;
-		reader->reading->facts->events++;
+	} else if (G_LIKELY(decoder_decode(reader->decoder, event, record->data, record->size))) {
+		reader->count = count + 1;
+		reader->decoded++;
 	} else {
 		walk_reject(reader->walk);
 		return;
@@ -175,9 +178,10 @@ static bool deliver_records(struct dat_reader *reader, GError **error)
 			add_gap(reader, record);
 		if (G_LIKELY(record->data))
 			add_record(reader, record);
-		if (reader->count >= BATCH_EVENTS - 1 && !flush(reader, error))
+		if (G_UNLIKELY(reader->count >= BATCH_EVENTS - 1) && !flush(reader, error))
 			return false;
 	}
+	reader->reading->facts->events += reader->decoded;
 	return flush(reader, error);
 }
 
@@ -200,8 +204,8 @@ static bool deliver_drops(struct dat_reader *reader, GError **error)
 	}
 	facts->lost_events += dropped;
 	warnings_add(facts->warnings, "dropped_events", dropped,
-		     "The kernel dropped %" PRIu64 " event%s from a full buffer without marking "
-		     "where. Record with the option 'overwrite' on, and a larger buffer.",
+		     "the kernel dropped %" PRIu64 " event%s from a full buffer without marking "
+		     "where; record with the option 'overwrite' on, and a larger buffer",
 		     dropped, plural(dropped));
 	return true;
 }
@@ -239,8 +243,8 @@ static bool conclude(const struct dat_reader *reader, GError **error)
 			    damage);
 	if (damage)
 		warnings_add(facts->warnings, WARNING_DAMAGE, MAX(faults->damaged, 1),
-			     "The file is cut off or damaged: %s. What is intact was read; copy or "
-			     "record it again for the rest.",
+			     "the file is cut off or damaged: %s. What is intact was read; copy or "
+			     "record it again for the rest",
 			     damage);
 	warn_of_wrap(facts, reader->wrapped_cpus, reader->overwritten, reader->whole_from_ns);
 	warn_of_inversions(facts, faults->inversions, faults->worst_inversion_ns);

@@ -1,7 +1,5 @@
 #include "read/filler.h"
 
-#include "base/bounds.h"
-
 #include <string.h>
 
 #define KERNEL_CLONE_THREAD 0x10000
@@ -40,16 +38,6 @@ void filler_free(struct filler *filler)
 static int64_t value_or(int64_t value, int64_t otherwise)
 {
 	return value == ABSENT ? otherwise : value;
-}
-
-static int16_t as_prio(int64_t value)
-{
-	return value >= -1 && value < UNKNOWN_PRIO ? value : UNKNOWN_PRIO;
-}
-
-static int32_t as_cpu(int64_t value)
-{
-	return value >= 0 && value < LIMIT_CPUS ? value : UNKNOWN_CPU;
 }
 
 static name_id softirq_name(struct filler *filler, uint64_t number)
@@ -156,22 +144,13 @@ void filler_fill(struct filler *filler, struct event *event, const struct typed_
 	event->kind = type->kind;
 	switch (type->kind) {
 	case EVENT_SWITCH:
-		event->sw.prev_comm = values[0];
-		event->sw.prev_tid = values[1];
-		event->sw.prev_prio = as_prio(values[2]);
-		event->sw.leaving = values[3];
-		event->sw.next_comm = values[4];
-		event->sw.next_tid = values[5];
-		event->sw.next_prio = as_prio(values[6]);
+		fill_switch(event, values);
 		break;
 	case EVENT_WAKING:
 	case EVENT_WAKEUP:
 	case EVENT_WAKEUP_NEW:
 	case EVENT_MIGRATE:
-		event->wake.comm = values[0];
-		event->wake.tid = values[1];
-		event->wake.prio = as_prio(values[2]);
-		event->wake.cpu = as_cpu(values[3]);
+		fill_wake(event, values);
 		break;
 	case EVENT_FORK:
 		event->fork.comm = values[0];

@@ -1,6 +1,6 @@
 #include "read/survey.h"
 
-#include "read/bounds.h"
+#include "base/bounds.h"
 #include "read/decoder.h"
 
 #define EVENT_IDS (UINT16_MAX + 1)

@@ -1,7 +1,7 @@
 /* A text capture of any dialect as events and facts. */
+#include "base/bounds.h"
 #include "base/warnings.h"
 #include "read/body.h"
-#include "read/bounds.h"
 #include "read/clock.h"
 #include "read/collection.h"
 #include "read/foreign.h"

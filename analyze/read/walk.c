@@ -2,6 +2,8 @@
 
 #include "read/chunks.h"
 
+#define PREFETCH_BYTES 128
+
 struct stream {
 	struct record record;
 	struct page page;
@@ -102,7 +104,7 @@ static bool next_chunk(struct walk *walk, struct stream *stream)
 	return true;
 }
 
-static bool next_page(struct walk *walk, struct stream *stream)
+G_GNUC_NO_INLINE static bool next_page(struct walk *walk, struct stream *stream)
 {
 	struct page *page = &stream->page;
 
@@ -140,7 +142,7 @@ static void forget_gap(struct stream *stream)
 	stream->record.lost_count = 0;
 }
 
-static inline bool next_record(struct walk *walk, struct stream *stream)
+G_ALWAYS_INLINE static inline bool next_record(struct walk *walk, struct stream *stream)
 {
 	struct record *record = &stream->record;
 	struct page *page = &stream->page;
@@ -165,13 +167,16 @@ static inline bool next_record(struct walk *walk, struct stream *stream)
 	record->time_ns = time_ns;
 	record->data = page->data;
 	record->size = page->size;
+
+	/* With many CPUs, no hardware follows all their streams. */
+	__builtin_prefetch(page->next + PREFETCH_BYTES);
 	return true;
 }
 
-/* Ties go to the first buffer, then to the lowest CPU. */
+/* Ties go to the first buffer, then to the lowest CPU. No time is past LATEST_NS. */
 static inline bool is_before(struct place a, struct place b)
 {
-	return a.time_ns < b.time_ns || (a.time_ns == b.time_ns && a.stream < b.stream);
+	return a.time_ns < b.time_ns + (a.stream < b.stream);
 }
 
 static inline void sift_down(struct walk *walk, size_t at, struct place place)
