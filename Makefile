@@ -17,8 +17,7 @@ PACKAGE_LIBS = $(eval PACKAGE_LIBS := $$(shell $(PKG_CONFIG) --libs $(PACKAGES))
 
 ALL_CPPFLAGS = -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DCPFTRACE_VERSION='"$(VERSION)"' \
 	-I. -Ianalyze -Iinclude -I$(BUILD)/generated $(PACKAGE_CFLAGS) $(CPPFLAGS)
-# Pairing neighbouring fields into wide loads stalls the walks over timelines: see range_copy().
-ALL_CFLAGS = -std=gnu11 -fno-tree-slp-vectorize -pthread $(WARNINGS) $(WERROR) $(SANITIZE) $(CFLAGS)
+ALL_CFLAGS = -std=gnu11 -pthread $(WARNINGS) $(WERROR) $(SANITIZE) $(CFLAGS)
 ALL_LDFLAGS = -pthread -Wl,--as-needed $(SANITIZE) $(CFLAGS) $(LDFLAGS)
 ALL_LDLIBS = $(PACKAGE_LIBS) -liberty -lm $(LDLIBS)
 

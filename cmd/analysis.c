@@ -106,11 +106,11 @@ static bool read_observation(struct analysis *analysis, const struct attachment 
 			     const char *path, bool wanted, GError **error)
 {
 	if (!wanted)
-		return fail(error,
-			    "%s was recorded with --unprivileged, so it has no kernel events; "
-			    "'report', "
-			    "'timeline' and 'events' read it. For the rest, record as root",
-			    path);
+		return fail(
+			error,
+			"%s was recorded with --unprivileged, so it has no kernel events; "
+			"'report', 'timeline' and 'events' read it. For the rest, record as root",
+			path);
 	analysis->observation = observation_read(attachment, error);
 	if (!analysis->observation)
 		g_prefix_error(error, "%s: ", path);

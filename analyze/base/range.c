@@ -1,20 +1,15 @@
 #include "base/range.h"
 
+#include "base/sort.h"
+
 #include <string.h>
-
-static int by_start(const void *a, const void *b)
-{
-	const struct range *x = a, *y = b;
-
-	return (x->start_ns > y->start_ns) - (x->start_ns < y->start_ns);
-}
 
 void ranges_unite(GArray *ranges)
 {
 	struct range *all = (struct range *)(void *)ranges->data;
 	size_t kept = 0;
 
-	g_array_sort(ranges, by_start);
+	sort_by_key(ranges, offsetof(struct range, start_ns));
 	for (size_t i = 0; i < ranges->len; i++) {
 		if (kept && all[i].start_ns <= all[kept - 1].end_ns)
 			all[kept - 1].end_ns = MAX(all[kept - 1].end_ns, all[i].end_ns);

@@ -21,13 +21,6 @@ static inline uint64_t range_ns(struct range range)
 	return range.end_ns - range.start_ns;
 }
 
-/* For hot paths: one wide load of two halves that were just stored apart stalls the processor. */
-static inline void range_copy(struct range *to, const struct range *from)
-{
-	to->start_ns = from->start_ns;
-	to->end_ns = from->end_ns;
-}
-
 /* The common part. It is empty, never inverted, when there is none. */
 static inline struct range range_clip(struct range a, struct range b)
 {

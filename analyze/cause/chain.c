@@ -9,8 +9,7 @@
 /* A shorter sleep holds too few pieces to be worth a place in the backlog. */
 #define BACKLOG_SLEEP_NS NS_PER_MS
 
-/* What a wait's pieces depend on, beyond its CPU or waker; also the tag of a wait in the backlog.
- */
+/* What a wait's pieces depend on, beyond its CPU or waker; also its tag in the backlog. */
 enum wait_flags {
 	WAS_PREEMPTED = 1,
 	IS_REAL_TIME = 2,
@@ -107,7 +106,7 @@ static void follow_queue(struct follower *follower, struct range range, unsigned
 		emit_on_cpu(follower, slice->range, slice->task,
 			    slice->task == IDLE_TASK
 				    ? beside_idle(follower, slice, flags)
-				    : TAGGED(model->tasks[slice->task]->party, CAUSE_PREEMPTED));
+				    : TAGGED(model_party(model, slice->task), CAUSE_PREEMPTED));
 	}
 }
 
@@ -146,7 +145,7 @@ static bool can_follow(const struct follower *follower, task_id task)
 	for (unsigned int i = 0; i <= follower->piece.depth; i++)
 		if (follower->chain[i].task == task)
 			return false;
-	return task > IDLE_TASK && follower->piece.depth < CHAIN_DEPTH;
+	return task > IDLE_TASK;
 }
 
 static void follow(struct follower *follower, task_id task, struct range range);
@@ -161,15 +160,25 @@ static void follow_waker(struct follower *follower, task_id waker, struct range 
 		emit_whole(follower, range, TAGGED(0, CAUSE_SLEEP));
 		return;
 	}
+	if (follower->piece.depth == CHAIN_DEPTH) {
+		emit_whole(follower, range, CAUSE_LONG_CHAIN);
+		return;
+	}
 	if (task->parent != NO_TASK && task->born_ns > range.start_ns && generation < CHAIN_DEPTH) {
 		struct range unborn = { range.start_ns, MIN(task->born_ns, range.end_ns) };
 
 		follow_waker(follower, task->parent, unborn, generation + 1);
 		range.start_ns = unborn.end_ns;
 	}
-	follower->piece.depth++;
+
+	struct piece *piece = &follower->piece;
+	int best_prio = piece->best_prio;
+
+	piece->best_prio = MIN(best_prio, follower->chain[piece->depth].prio);
+	piece->depth++;
 	follow(follower, waker, range);
-	follower->piece.depth--;
+	piece->depth--;
+	piece->best_prio = best_prio;
 }
 
 static uint16_t sleep_tag(const struct task_slice *slice)
@@ -195,22 +204,22 @@ static void follow(struct follower *follower, task_id task, struct range range)
 {
 	const struct model *model = follower->model;
 	unsigned int depth = follower->piece.depth;
+	struct link *link = &follower->chain[depth];
+	cause_key work =
+		depth ? TAGGED(model_party(model, task), CAUSE_WAITED) : TAGGED(0, CAUSE_OWN);
 	struct task_walk walk;
 
+	link->task = task;
+	link->party = model_party(model, task);
 	for (task_walk(&walk, model, task, range); task_next(&walk);) {
 		const struct task_slice *slice = &walk.slice;
 
-		struct link *link = &follower->chain[depth];
-
-		link->task = task;
 		link->state = slice->state;
 		link->prio = slice->prio;
-		range_copy(&link->slice, &slice->whole);
+		link->slice = slice->whole;
 		follower->piece.cpu = slice->cpu;
 		if (slice->state == STATE_RUNNING)
-			emit_on_cpu(follower, slice->range, task,
-				    depth ? TAGGED(model->tasks[task]->party, CAUSE_WAITED)
-					  : TAGGED(0, CAUSE_OWN));
+			emit_on_cpu(follower, slice->range, task, work);
 		else if (slice->state == STATE_RUNNABLE)
 			follow_runnable(follower, slice);
 		else if (slice->state == STATE_UNKNOWN)
@@ -228,7 +237,9 @@ static void follower_init(struct follower *follower, const struct model *model, 
 	follower->context = context;
 	follower->backlog = backlog;
 	follower->quiet_cpu = UNKNOWN_CPU;
-	follower->piece = (struct piece){ .weight = 1, .chain = follower->chain };
+	follower->piece = (struct piece){ .weight = 1,
+					  .best_prio = NORMAL_PRIO_FROM,
+					  .chain = follower->chain };
 }
 
 void chain_follow_later(const struct model *model, task_id task, struct range range,
@@ -254,11 +265,13 @@ static void settle_wait(void *context, uint32_t id, uint16_t flags, struct range
 	follower->piece.weight = weight;
 	if (flags & (IS_SLEEPING | IS_BLOCKED)) {
 		follower->chain[0] =
-			(struct link){ NO_TASK, flags & IS_BLOCKED ? STATE_BLOCKED : STATE_SLEEPING,
+			(struct link){ NO_TASK, NO_TASK,
+				       flags & IS_BLOCKED ? STATE_BLOCKED : STATE_SLEEPING,
 				       NORMAL_PRIO_FROM - (flags >> RANK_SHIFT), range };
 		follow_waker(follower, id, range, 0);
 	} else {
-		follower->chain[0] = (struct link){ NO_TASK, STATE_RUNNABLE, UNKNOWN_PRIO, range };
+		follower->chain[0] =
+			(struct link){ NO_TASK, NO_TASK, STATE_RUNNABLE, UNKNOWN_PRIO, range };
 		follower->piece.cpu = id;
 		follow_queue(follower, range, flags);
 	}
@@ -270,20 +283,4 @@ void chain_settle(const struct model *model, GArray *backlog, piece_visitor *vis
 
 	follower_init(&follower, model, NULL, visit, context);
 	backlog_sweep(backlog, settle_wait, &follower);
-}
-
-bool piece_is_inversion(const struct model *model, const struct piece *piece)
-{
-	int best_prio = NORMAL_PRIO_FROM;
-
-	if (cause_kind(piece->cause) != CAUSE_PREEMPTED)
-		return false;
-	for (unsigned int i = 0; i < piece->depth; i++)
-		best_prio = MIN(best_prio, piece->chain[i].prio);
-	if (best_prio == NORMAL_PRIO_FROM || best_prio >= piece->chain[piece->depth].prio)
-		return false;
-
-	int prio = task_prio(model, piece->holder, piece->range.start_ns);
-
-	return prio != UNKNOWN_PRIO && prio > best_prio;
 }

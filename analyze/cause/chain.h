@@ -6,7 +6,7 @@
 
 #include "sched/walk.h"
 
-/* Past this many wakers, a wait counts as a plain sleep. */
+/* Past this many wakers, a wait counts as CAUSE_LONG_CHAIN. */
 #define CHAIN_DEPTH 16
 
 enum cause_kind {
@@ -17,7 +17,7 @@ enum cause_kind {
 	CAUSE_IDLE_CPU,
 	CAUSE_TIMER,
 	CAUSE_IO,
-	CAUSE_SLEEP, /* nothing tells what ended it */
+	CAUSE_SLEEP, /* nothing tells what ended it, or it is CAUSE_LONG_CHAIN */
 	CAUSE_UNKNOWN,
 };
 
@@ -35,6 +35,9 @@ enum idle_reason {
  */
 typedef uint32_t cause_key;
 
+/* A sleep whose waker is known, but one too many to follow. */
+#define CAUSE_LONG_CHAIN TAGGED(1, CAUSE_SLEEP)
+
 static inline enum cause_kind cause_kind(cause_key key)
 {
 	return TAG_OF(key);
@@ -49,7 +52,7 @@ static inline task_id cause_task(cause_key key)
 
 /* One task of the chain, and the slice that it was in. */
 struct link {
-	task_id task;
+	task_id task, party;
 	enum state state;
 	int prio;
 	struct range slice; /* not clipped */
@@ -63,8 +66,39 @@ struct piece {
 	task_id holder;	   /* who was on `cpu`, where the cause names a task */
 	int cpu;	   /* where the last link ran or queued */
 	unsigned int depth;
+	int best_prio;		  /* of the links before the last; at most NORMAL_PRIO_FROM */
 	const struct link *chain; /* [0] is the thread; [depth] is whose time this is */
 };
+
+static inline uint64_t piece_ns(const struct piece *piece)
+{
+	return piece->weight * range_ns(piece->range);
+}
+
+/* A piece that stands for many: the longest. */
+struct example {
+	struct range range;
+	task_id sufferer; /* the last link of its chain */
+	task_id holder;
+	int cpu;
+	unsigned int depth;
+};
+
+static inline void example_offer(struct example *longest, const struct piece *piece)
+{
+	if (G_UNLIKELY(range_ns(piece->range) > range_ns(longest->range)))
+		*longest = (struct example){ piece->range, piece->chain[piece->depth].task,
+					     piece->holder, piece->cpu, piece->depth };
+}
+
+/* Of two that are equally long, the earlier stays. */
+static inline void example_merge(struct example *longest, const struct example *other)
+{
+	if (range_ns(other->range) > range_ns(longest->range) ||
+	    (range_ns(other->range) == range_ns(longest->range) &&
+	     other->range.start_ns < longest->range.start_ns))
+		*longest = *other;
+}
 
 typedef void piece_visitor(void *context, const struct piece *piece);
 
@@ -84,4 +118,13 @@ void chain_settle(const struct model *model, GArray *backlog, piece_visitor *vis
  * Whether a preempting task is less important than a real-time task that waits further up the
  * chain. Nice values are shares and not ranks, and no mutex inherits them.
  */
-bool piece_is_inversion(const struct model *model, const struct piece *piece);
+static inline bool piece_is_inversion(const struct model *model, const struct piece *piece)
+{
+	if (piece->best_prio == NORMAL_PRIO_FROM || cause_kind(piece->cause) != CAUSE_PREEMPTED ||
+	    piece->best_prio >= piece->chain[piece->depth].prio)
+		return false;
+
+	int prio = task_prio(model, piece->holder, piece->range.start_ns);
+
+	return prio != UNKNOWN_PRIO && prio > piece->best_prio;
+}

@@ -32,8 +32,7 @@ static inline double change_ns(const struct change *change, enum band band)
 struct comparison {
 	const struct model *model[RUNS];
 	const struct group *group[RUNS]; /* NULL in a run that lacks it */
-	GArray *changes; /* struct change, the largest shift first; empty unless both can be judged
-			  */
+	GArray *changes; /* struct change, the largest first; empty unless both can be judged */
 };
 
 /* An array of struct comparison: the old run's groups in order, then those that are new. */

@@ -26,9 +26,11 @@ struct contrast {
 	uint64_t examined_slow, examined_typical;
 };
 
-/* `all`, the explanation of all its intervals, saves a pass; it may be NULL. */
-struct contrast *contrast_new(const struct model *model, const struct group *group,
-			      const struct explanation *all);
+struct contrast *contrast_new(const struct model *model, const struct group *group);
+
+/* For a group with slow intervals. The same pass explains `all`, with a tree of so many wakers. */
+struct contrast *contrast_explain(const struct model *model, const struct group *group,
+				  unsigned int tree_depth, struct explanation **all);
 void contrast_free(struct contrast *contrast);
 DEFINE_AUTOPTR(contrast, contrast_free)
 
@@ -36,6 +38,3 @@ static inline const struct factor *factor_at(const struct contrast *contrast, si
 {
 	return &g_array_index(contrast->factors, struct factor, index);
 }
-
-/* The period of sorted times (uint64_t), some of which may be skipped; 0 if they have none. */
-uint64_t period_of(const GArray *times);

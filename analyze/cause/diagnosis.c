@@ -1,41 +1,24 @@
 #include "cause/diagnosis.h"
 
+#include "base/search.h"
 #include "base/warnings.h"
-#include "cause/tree.h"
-#include "interval/tally.h"
 
 #include <inttypes.h>
 
-#define WAITS_SAMPLED 64
 #define INTERVALS_SAMPLED 16
 #define ADVICE_FLOOR_NS (50 * NS_PER_US)
 #define PROBE_COST_PERCENT 3
-
-static size_t marks_before(const struct model *model, uint64_t time_ns)
-{
-	size_t low = 0, high = model->marks->len;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (g_array_index(model->marks, struct mark, middle).time_ns < time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
 
 /* An interval holds the second half of its first checkpoint and the first half of its last. */
 static uint64_t checkpoint_cost(const struct model *model, const struct interval *interval,
 				bool *probed)
 {
 	const struct notes *notes = model->facts->notes;
-	size_t end = marks_before(model, interval->range.end_ns);
+	size_t end = array_first_from(model->marks, interval->range.end_ns);
 	uint64_t cost_ns = 0;
 
-	for (size_t i = marks_before(model, interval->range.start_ns); i < end; i++) {
-		const struct mark *mark = &g_array_index(model->marks, struct mark, i);
+	for (size_t i = array_first_from(model->marks, interval->range.start_ns); i < end; i++) {
+		const struct mark *mark = model_mark(model, i);
 
 		if (mark->task == interval->task) {
 			cost_ns += mark->probe ? notes->probe_cost_ns : notes->marker_cost_ns;
@@ -63,7 +46,8 @@ void diagnose_probe_cost(const struct model *model, const struct group *group, G
 	warnings_add(
 		warnings, "checkpoint_cost", probed && cost_ns * 100 > wall_ns * PROBE_COST_PERCENT,
 		"the probes themselves take about %" PRIu64 "%% of a typical interval (%" PRIu64
-		" ns a hit); probe a longer stretch, or use cpftrace.h, which costs less",
+		" ns a hit); probe a longer stretch, or start a program with cpftrace.h under "
+		"cpftrace, which costs less",
 		MIN(cost_ns * 100 / wall_ns, 100), model->facts->notes->probe_cost_ns);
 }
 
@@ -79,93 +63,43 @@ bool quota_throttled(const struct notes *notes, uint64_t *count, uint64_t *ns)
 	return true;
 }
 
-/* The longest pieces of one cause, and whom it delayed. */
-struct sample {
-	cause_key cause;
-	struct example waits[WAITS_SAMPLED];
-	size_t count, shortest;
-	struct tally sufferers; /* the threads of the intervals count as one, under NO_TASK */
-	GArray *blows;		/* struct example, by a sufferer's place in the tally */
-};
-
-static void count_sufferer(struct sample *sample, const struct piece *piece)
+static struct blows *blows_in_slowest(const struct model *model, const struct diagnosis *diagnosis)
 {
-	struct share *share = tally_share(&sample->sufferers,
-					  piece->depth ? piece->chain[piece->depth].task : NO_TASK);
-	size_t place = share - share_at(sample->sufferers.shares, 0);
+	g_autoptr(GArray) slowest = group_slowest(diagnosis->group, INTERVALS_SAMPLED);
+	struct blows *blows = blows_new();
 
-	share->ns += range_ns(piece->range);
-	g_array_set_size(sample->blows, sample->sufferers.shares->len);
-	example_offer(&g_array_index(sample->blows, struct example, place), piece);
-}
-
-static void sample_piece(void *context, const struct piece *piece)
-{
-	struct sample *sample = context;
-	bool full = sample->count == WAITS_SAMPLED;
-
-	if (piece->cause != sample->cause)
-		return;
-	count_sufferer(sample, piece);
-	if (full && range_ns(piece->range) <= range_ns(sample->waits[sample->shortest].range))
-		return;
-	sample->waits[full ? sample->shortest : sample->count++] =
-		(struct example){ .range = piece->range, .cpu = piece->cpu };
-	for (size_t i = 0; i < sample->count; i++)
-		if (range_ns(sample->waits[i].range) <
-		    range_ns(sample->waits[sample->shortest].range))
-			sample->shortest = i;
-}
-
-static void sample_waits(struct sample *sample, const struct model *model,
-			 const struct diagnosis *diagnosis)
-{
-	g_autoptr(GArray) slowest = NULL;
-
-	if (diagnosis->interval) {
-		chain_follow(model, diagnosis->interval->task, diagnosis->interval->range,
-			     sample_piece, sample);
-		return;
-	}
-	slowest = group_slowest(diagnosis->group, INTERVALS_SAMPLED);
 	for (size_t i = 0; i < slowest->len; i++) {
 		const struct interval *interval =
 			group_interval(diagnosis->group, g_array_index(slowest, uint32_t, i));
 
 		if (!diagnosis->contrast || interval_is_slow(diagnosis->group, interval))
-			chain_follow(model, interval->task, interval->range, sample_piece, sample);
+			chain_follow(model, interval->task, interval->range, blows_add, blows);
 	}
+	return blows;
 }
 
-static void find_sufferer(struct diagnosis *diagnosis, const struct sample *sample)
+static uint64_t idle_ns_of(const struct model *model, uint32_t cpu, struct range range)
 {
-	uint64_t total_ns = 0, most_ns = 0;
+	struct cpu_walk walk;
+	uint64_t idle_ns = 0;
 
-	for (size_t i = 0; sample->sufferers.shares && i < sample->blows->len; i++) {
-		uint64_t ns = share_at(sample->sufferers.shares, i)->ns;
-
-		total_ns += ns;
-		if (ns > most_ns) {
-			most_ns = ns;
-			diagnosis->blow = g_array_index(sample->blows, struct example, i);
-		}
-	}
-	diagnosis->one_sufferer = most_ns > total_ns / 2;
+	for (cpu_walk(&walk, model, cpu, range); cpu_next(&walk);)
+		idle_ns += walk.slice.task == IDLE_TASK ? range_ns(walk.slice.range) : 0;
+	return idle_ns;
 }
 
 static void find_free_cpu(struct diagnosis *diagnosis, const struct model *model,
-			  const struct sample *sample)
+			  const struct blows *blows)
 {
-	for (size_t i = 0; i < sample->count; i++)
-		diagnosis->sampled_wait_ns += range_ns(sample->waits[i].range);
+	g_autoptr(GArray) waits = blows_longest(blows, diagnosis->lead->key);
+
+	for (size_t i = 0; i < waits->len; i++)
+		diagnosis->sampled_wait_ns += range_ns(g_array_index(waits, struct range, i));
 	for (uint32_t cpu = 0; cpu < model->cpu_count; cpu++) {
 		uint64_t idle_ns = 0;
-		struct cpu_walk walk;
 
-		for (size_t i = 0; i < sample->count; i++)
-			for (cpu_walk(&walk, model, cpu, sample->waits[i].range); cpu_next(&walk);)
-				idle_ns += walk.slice.task == IDLE_TASK ? range_ns(walk.slice.range)
-									: 0;
+		for (size_t i = 0; i < waits->len; i++)
+			idle_ns += idle_ns_of(model, cpu, g_array_index(waits, struct range, i));
 		if (idle_ns > diagnosis->free_ns && idle_ns > diagnosis->sampled_wait_ns / 2) {
 			diagnosis->free_cpu = cpu;
 			diagnosis->free_ns = idle_ns;
@@ -175,15 +109,14 @@ static void find_free_cpu(struct diagnosis *diagnosis, const struct model *model
 
 static void examine_preemption(struct diagnosis *diagnosis, const struct model *model, bool matters)
 {
-	g_autoptr(GArray) blows = g_array_new(FALSE, TRUE, sizeof(struct example));
-	struct sample sample = { .cause = diagnosis->lead->key, .blows = blows };
+	g_autoptr(blows) sampled = diagnosis->interval ? NULL : blows_in_slowest(model, diagnosis);
+	const struct blows *blows = sampled ? sampled : diagnosis->explanation->blows;
+	const struct example *worst =
+		blows_worst(blows, diagnosis->lead->key, &diagnosis->one_sufferer);
 
-	sample_waits(&sample, model, diagnosis);
-	diagnosis->blow = diagnosis->lead->longest;
-	find_sufferer(diagnosis, &sample);
+	diagnosis->blow = worst ? *worst : diagnosis->lead->longest;
 	if (matters && !diagnosis->throttled_ns)
-		find_free_cpu(diagnosis, model, &sample);
-	tally_clear(&sample.sufferers);
+		find_free_cpu(diagnosis, model, blows);
 }
 
 /* On a busy CPU a throttled thread is switched out to another task, as if that had preempted it. */
@@ -312,7 +245,8 @@ static void describe_intervals(struct diagnosis *diagnosis, const struct model *
 		&diagnosis->probed);
 }
 
-struct diagnosis *diagnosis_new(const struct model *model, const struct group *group, int64_t focus)
+static struct diagnosis *diagnose(const struct model *model, const struct group *group,
+				  int64_t focus, unsigned int depth_beside_contrast)
 {
 	struct diagnosis *diagnosis = g_new0(struct diagnosis, 1);
 
@@ -321,10 +255,11 @@ struct diagnosis *diagnosis_new(const struct model *model, const struct group *g
 	if (focus != ANY_INTERVAL || group->intervals->len == 1) {
 		diagnosis->interval = group_interval(group, MAX(focus, 0));
 		diagnosis->explanation = explain_interval(model, diagnosis->interval, true);
+	} else if (group->slow) {
+		diagnosis->contrast = contrast_explain(model, group, depth_beside_contrast,
+						       &diagnosis->explanation);
 	} else {
 		diagnosis->explanation = explain_group(model, group, EXPLAIN_ALL | EXPLAIN_TREE);
-		diagnosis->contrast =
-			group->slow ? contrast_new(model, group, diagnosis->explanation) : NULL;
 	}
 	describe_intervals(diagnosis, model);
 
@@ -338,6 +273,17 @@ struct diagnosis *diagnosis_new(const struct model *model, const struct group *g
 	else if (matters)
 		diagnosis->advice = advise(diagnosis, model);
 	return diagnosis;
+}
+
+struct diagnosis *diagnosis_new(const struct model *model, const struct group *group, int64_t focus)
+{
+	return diagnose(model, group, focus, TREE_DEPTH);
+}
+
+struct diagnosis *diagnosis_new_brief(const struct model *model, const struct group *group,
+				      int64_t focus)
+{
+	return diagnose(model, group, focus, 0);
 }
 
 void diagnosis_add_sleeps(struct diagnosis *diagnosis, const struct model *model,

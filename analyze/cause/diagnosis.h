@@ -49,6 +49,10 @@ struct diagnosis {
 /* `focus` is an interval's number, or ANY_INTERVAL. */
 struct diagnosis *diagnosis_new(const struct model *model, const struct group *group,
 				int64_t focus);
+
+/* The same, but where there is a contrast the tree shows no wakers, which is much less work. */
+struct diagnosis *diagnosis_new_brief(const struct model *model, const struct group *group,
+				      int64_t focus);
 void diagnosis_free(struct diagnosis *diagnosis);
 DEFINE_AUTOPTR(diagnosis, diagnosis_free)
 

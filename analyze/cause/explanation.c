@@ -1,106 +1,60 @@
 #include "cause/explanation.h"
 
-#include "cause/tree.h"
-#include "interval/backlog.h"
+#include "cause/portion.h"
 #include "interval/tally.h"
 
-struct summer {
-	const struct model *model;
-	struct explanation *explanation;
-	struct tally places; /* a share's index is its cause's */
-	struct tree tree;
-	int last_cpu;
-};
-
-static void add_piece(void *context, const struct piece *piece)
+static void sum_intervals(const struct model *model, struct portion *portion)
 {
-	struct summer *summer = context;
-	GArray *causes = summer->explanation->causes;
-	size_t index = tally_index(&summer->places, piece->cause);
-	uint64_t ns = piece->weight * range_ns(piece->range);
+	enum explain which = *(const enum explain *)portion->job;
+	struct summer summer;
 
-	if (index == causes->len)
-		g_array_append_vals(causes, &(struct cause){ .key = piece->cause }, 1);
-
-	struct cause *cause = &g_array_index(causes, struct cause, index);
-
-	cause->ns += ns;
-	example_offer(&cause->longest, piece);
-	if (piece->depth && piece_is_inversion(summer->model, piece))
-		cause->inversion_ns += ns;
-	if (piece->chain[0].state == STATE_RUNNING) {
-		summer->explanation->migrations +=
-			summer->last_cpu != UNKNOWN_CPU && summer->last_cpu != piece->cpu;
-		summer->last_cpu = piece->cpu;
-	}
-	if (summer->tree.root)
-		tree_add(&summer->tree, piece);
-}
-
-static void summer_start(struct summer *summer, const struct model *model, bool with_tree)
-{
-	*summer = (struct summer){ .model = model, .explanation = g_new0(struct explanation, 1) };
-	summer->explanation->causes = g_array_new(FALSE, FALSE, sizeof(struct cause));
-	if (with_tree)
-		tree_start(&summer->tree, model);
-}
-
-static void add_interval(struct summer *summer, const struct interval *interval, GArray *backlog)
-{
-	summer->explanation->intervals++;
-	summer->explanation->total_ns += range_ns(interval->range);
-	summer->last_cpu = UNKNOWN_CPU;
-	chain_follow_later(summer->model, interval->task, interval->range, backlog, add_piece,
-			   summer);
-}
-
-static int largest_first(const void *a, const void *b)
-{
-	const struct cause *x = a, *y = b;
-
-	if (x->ns != y->ns)
-		return x->ns > y->ns ? -1 : 1;
-	return (x->key > y->key) - (x->key < y->key);
-}
-
-static struct explanation *summer_finish(struct summer *summer)
-{
-	tally_clear(&summer->places);
-	g_array_sort(summer->explanation->causes, largest_first);
-	if (summer->tree.root)
-		node_sort(summer->tree.root);
-	summer->explanation->tree = summer->tree.root;
-	return summer->explanation;
+	summer_start(&summer, model, portion->tree);
+	for (size_t i = 0; i < portion->count; i++)
+		if (which &
+		    (portion->intervals[i].complete ? EXPLAIN_COMPLETE : EXPLAIN_INCOMPLETE))
+			summer_follow_later(&summer, &portion->intervals[i]);
+	portion->sums = summer_finish(&summer);
 }
 
 struct explanation *explain_group(const struct model *model, const struct group *group,
 				  enum explain which)
 {
-	g_autoptr(GArray) backlog = backlog_new();
+	struct division division = { (void *)group->intervals->data,
+				     group->intervals->len,
+				     false,
+				     which & EXPLAIN_TREE ? TREE_DEPTH : NO_TREE,
+				     sum_intervals,
+				     &which };
+
+	return division_explain(model, &division);
+}
+
+static void add_piece(void *context, const struct piece *piece)
+{
+	struct summer *summer = context;
+
+	summer_add(summer, piece);
+	if (cause_kind(piece->cause) == CAUSE_PREEMPTED && summer->explanation->blows)
+		blows_add(summer->explanation->blows, piece);
+}
+
+static void sum_stretch(const struct model *model, struct portion *portion)
+{
 	struct summer summer;
 
-	summer_start(&summer, model, which & EXPLAIN_TREE);
-	for (size_t i = 0; i < group->intervals->len; i++) {
-		const struct interval *interval = group_interval(group, i);
-		enum explain class = interval_is_slow(group, interval) ? EXPLAIN_SLOW
-				     : interval->complete	       ? EXPLAIN_TYPICAL
-								       : EXPLAIN_INCOMPLETE;
-
-		if (which & class)
-			add_interval(&summer, interval, backlog);
-	}
-	chain_settle(model, backlog, add_piece, &summer);
-	return summer_finish(&summer);
+	summer_start(&summer, model, portion->tree);
+	summer.last_cpu = portion->last_cpu;
+	summer.explanation->blows = portion->tree ? blows_new() : NULL;
+	summer_follow(&summer, portion->intervals, add_piece, &summer);
+	portion->sums = summer_finish(&summer);
 }
 
 struct explanation *explain_interval(const struct model *model, const struct interval *interval,
 				     bool with_tree)
 {
-	struct summer summer;
-
-	summer_start(&summer, model, with_tree);
-	add_interval(&summer, interval, NULL);
-	return summer_finish(&summer);
+	return division_explain(model, &(struct division){ interval, 1, true,
+							   with_tree ? TREE_DEPTH : NO_TREE,
+							   sum_stretch });
 }
 
 void explanation_free(struct explanation *explanation)
@@ -109,6 +63,7 @@ void explanation_free(struct explanation *explanation)
 		return;
 	g_array_unref(explanation->causes);
 	g_clear_pointer(&explanation->tree, node_free);
+	blows_free(explanation->blows);
 	g_free(explanation);
 }
 

@@ -1,17 +1,8 @@
 /* The pieces of some intervals, summed: by cause, and as a tree of who waited for whom. */
 #pragma once
 
-#include "cause/chain.h"
+#include "cause/blows.h"
 #include "interval/selection.h"
-
-/* A piece that stands for many: the longest. */
-struct example {
-	struct range range;
-	task_id sufferer; /* the last link of its chain */
-	task_id holder;
-	int cpu;
-	unsigned int depth;
-};
 
 struct cause {
 	cause_key key;
@@ -35,14 +26,13 @@ struct node {
 	enum node_type type;
 	uint32_t id;
 	uint64_t ns;
-	uint64_t times; /* separate stretches; holds for one interval only */
+	uint64_t times; /* separate stretches; holds for a cause in one interval only */
 	int cpu;	/* the only one involved, or UNKNOWN_CPU */
 	struct example longest;
 	GPtrArray *children; /* states in their order, others the largest first; may be NULL */
 
-	uint64_t end_ns;     /* of the latest piece */
-	GHashTable *by_key;  /* once the children are many */
-	struct node *recent; /* the child that was last added to */
+	uint64_t end_ns; /* of the latest piece */
+	uint32_t place;	 /* while the tree grows */
 };
 
 #define TREE_DEPTH 4
@@ -51,16 +41,15 @@ struct explanation {
 	uint64_t intervals, total_ns;
 	GArray *causes;	     /* struct cause, the largest first; they add up to total_ns */
 	struct node *tree;   /* if asked for */
+	struct blows *blows; /* with the tree of one interval */
 	uint64_t migrations; /* of the threads themselves */
 };
 
 enum explain {
-	EXPLAIN_SLOW = 1 << 0,
-	EXPLAIN_TYPICAL = 1 << 1,
-	EXPLAIN_INCOMPLETE = 1 << 2,
-	EXPLAIN_COMPLETE = EXPLAIN_SLOW | EXPLAIN_TYPICAL,
+	EXPLAIN_COMPLETE = 1 << 0,
+	EXPLAIN_INCOMPLETE = 1 << 1,
 	EXPLAIN_ALL = EXPLAIN_COMPLETE | EXPLAIN_INCOMPLETE,
-	EXPLAIN_TREE = 1 << 3,
+	EXPLAIN_TREE = 1 << 2,
 };
 
 struct explanation *explain_group(const struct model *model, const struct group *group,

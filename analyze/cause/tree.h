@@ -1,22 +1,23 @@
 /* Private to the explanation: growing its tree. */
 #pragma once
 
+#include "base/places.h"
 #include "cause/explanation.h"
 
 struct tree {
-	const struct model *model;
-	struct node *root;
-	size_t nodes;
+	unsigned int depth; /* how many wakers it shows; with 0, a sleep has no children at all */
+	bool left_out;	    /* it has had no room for a waker */
+	struct node *root, *own_states[STATES];
+	struct places places;
+	GPtrArray *nodes; /* by place */
 };
 
-void tree_start(struct tree *tree, const struct model *model);
+void tree_start(struct tree *tree, unsigned int depth);
 void tree_add(struct tree *tree, const struct piece *piece);
-void node_sort(struct node *node);
-void node_free(void *pointer);
 
-static inline void example_offer(struct example *longest, const struct piece *piece)
-{
-	if (range_ns(piece->range) > range_ns(longest->range))
-		*longest = (struct example){ piece->range, piece->chain[piece->depth].task,
-					     piece->holder, piece->cpu, piece->depth };
-}
+/* Adds a tree of later pieces, whatever its size, and frees it. */
+void tree_absorb(struct tree *tree, struct tree *later);
+
+/* Gives the root, with every node summed and sorted. */
+struct node *tree_finish(struct tree *tree);
+void node_free(void *pointer);

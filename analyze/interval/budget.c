@@ -37,7 +37,7 @@ static void add_wait(void *context, uint32_t cpu, uint16_t tag, struct range ran
 				    (struct range){ walk.slice.range.start_ns, range.end_ns });
 			return;
 		}
-		tally_add(&waits->holders, waits->model->tasks[walk.slice.task]->party,
+		tally_add(&waits->holders, model_party(waits->model, walk.slice.task),
 			  weight * range_ns(walk.slice.range));
 	}
 }
@@ -130,7 +130,7 @@ static struct cpu_use cpu_use_of(const struct model *model, uint32_t cpu, const 
 			if (walk.slice.task == NO_TASK)
 				use.unknown_ns += ns;
 			else
-				tally_add(&tasks, model->tasks[walk.slice.task]->party, ns);
+				tally_add(&tasks, model_party(model, walk.slice.task), ns);
 			if (index == cover->count || end_ns < cover->ranges[index].start_ns)
 				break;
 		}

@@ -23,8 +23,7 @@ enum part {
 /* The parts add up to exactly the time that was asked about. */
 struct estimate {
 	uint64_t ns[PARTS];
-	uint64_t slack_ns; /* how far off each may be, and their sum; 0 by the thread's own reading
-			    */
+	uint64_t slack_ns; /* how far off each, and their sum, may be; 0 if read by the thread */
 };
 
 static inline uint64_t estimate_total_ns(const struct estimate *it)

@@ -19,8 +19,7 @@ enum stays {
 /* Some of a group's intervals, as struct stay. */
 GArray *group_stays(const struct model *model, const struct group *group, enum stays which);
 
-/* As gate_judge(). It is undecided where the slack, or what the clocks cannot tell, could turn it.
- */
+/* As gate_judge(); undecided where the slack, or what the clocks cannot tell, could turn it. */
 struct gate_result estimate_judge(const struct gate *gate, const struct model *model,
 				  const struct selection *selection,
 				  const struct observation *observation);

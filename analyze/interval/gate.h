@@ -1,5 +1,4 @@
-/* A condition for --fail-if, such as p99>2ms or runnable.max>500us, and whether a group meets it.
- */
+/* A condition for --fail-if, such as runnable.max>500us, and whether a group meets it. */
 #pragma once
 
 #include "interval/budget.h"

@@ -1,12 +1,12 @@
 /* A group's order, distribution and threshold. */
 #include "interval/group.h"
 
+#include "base/search.h"
+#include "base/sort.h"
 #include "sched/walk.h"
 
 /* A shorter excess is within the noise of one interrupt or of the checkpoints themselves. */
 #define SLOW_FLOOR_NS (50 * NS_PER_US)
-
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 struct group *group_new(enum group_kind kind, const char *from, const char *to)
 {
@@ -23,14 +23,9 @@ void group_free(void *group)
 	g_free(group);
 }
 
-static int by_value(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 void values_sort(GArray *values)
 {
-	g_array_sort(values, by_value);
+	sort_by_key(values, 0);
 }
 
 uint64_t values_percentile(const GArray *sorted, uint32_t millipercent)
@@ -49,32 +44,44 @@ struct distribution values_distribution(const GArray *sorted)
 				      values_percentile(sorted, 100000) };
 }
 
-static int by_start(const void *a, const void *b)
+static int longest_first(const void *a, const void *b, G_GNUC_UNUSED void *context)
 {
-	const struct range *x = &((const struct interval *)a)->range;
-	const struct range *y = &((const struct interval *)b)->range;
+	return COMPARE(((const struct interval *)b)->range.end_ns,
+		       ((const struct interval *)a)->range.end_ns);
+}
 
-	return x->start_ns != y->start_ns ? COMPARE(x->start_ns, y->start_ns)
-					  : COMPARE(y->end_ns, x->end_ns);
+/* Of those that start together, the outer one is the first. */
+static void sort_by_start(GArray *intervals)
+{
+	struct interval *all = (void *)intervals->data;
+
+	sort_by_key(intervals, offsetof(struct interval, range.start_ns));
+	for (size_t first = 0, end = 1; first < intervals->len; first = end++) {
+		while (end < intervals->len && all[end].range.start_ns == all[first].range.start_ns)
+			end++;
+		if (end - first > 1)
+			g_qsort_with_data(all + first, end - first, sizeof(*all), longest_first,
+					  NULL);
+	}
 }
 
 GArray *group_walls(const struct group *group)
 {
-	GArray *walls = g_array_sized_new(FALSE, FALSE, sizeof(uint64_t), group->intervals->len);
+	GArray *walls = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+	size_t count = 0;
 
-	for (size_t i = 0; i < group->intervals->len; i++) {
-		uint64_t wall_ns = range_ns(group_interval(group, i)->range);
-
+	g_array_set_size(walls, group->intervals->len);
+	for (size_t i = 0; i < group->intervals->len; i++)
 		if (group_interval(group, i)->complete)
-			g_array_append_val(walls, wall_ns);
-	}
-	values_sort(walls);
+			g_array_index(walls, uint64_t, count++) =
+				range_ns(group_interval(group, i)->range);
+	values_sort(g_array_set_size(walls, count));
 	return walls;
 }
 
 void group_finish(struct group *group, const struct model *model, uint64_t slower_than_ns)
 {
-	g_array_sort(group->intervals, by_start);
+	sort_by_start(group->intervals);
 	for (size_t i = 0; i < group->intervals->len; i++) {
 		struct interval *interval = &g_array_index(group->intervals, struct interval, i);
 
@@ -140,11 +147,16 @@ uint32_t group_worst(const struct group *group)
 
 GArray *group_ranges(const struct group *group)
 {
-	GArray *ranges =
-		g_array_sized_new(FALSE, FALSE, sizeof(struct range), group->intervals->len);
+	GArray *ranges = g_array_new(FALSE, FALSE, sizeof(struct range));
 
-	for (size_t i = 0; i < group->intervals->len; i++)
-		g_array_append_vals(ranges, &group_interval(group, i)->range, 1);
-	ranges_unite(ranges);
+	for (size_t i = 0; i < group->intervals->len;) {
+		struct range united = group_interval(group, i)->range;
+
+		for (; i < group->intervals->len &&
+		       group_interval(group, i)->range.start_ns <= united.end_ns;
+		     i++)
+			united.end_ns = MAX(united.end_ns, group_interval(group, i)->range.end_ns);
+		g_array_append_val(ranges, united);
+	}
 	return ranges;
 }

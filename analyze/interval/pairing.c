@@ -14,6 +14,7 @@ enum stack {
 };
 
 struct thread {
+	task_id id;
 	GArray *open[STACKS]; /* struct mark */
 	bool paired;	      /* its latest point already ends a pair */
 };
@@ -23,7 +24,8 @@ struct pairing {
 	pair_sink *sink;
 	void *context;
 	GHashTable *threads;
-	GHashTable *callers; /* an open call's frame -> the latest thread to begin one with it */
+	struct thread *latest; /* the one that was last looked up, or NULL */
+	GHashTable *callers;   /* an open call's frame -> the latest thread to begin one with it */
 	uint64_t dropped;
 };
 
@@ -41,8 +43,9 @@ struct pairing *pairing_new(struct pairing_rule rule, pair_sink *sink, void *con
 	struct pairing *pairing = g_new0(struct pairing, 1);
 
 	*pairing = (struct pairing){
-		rule, sink, context, g_hash_table_new_full(NULL, NULL, NULL, thread_free),
-		g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)
+		rule,	 sink,
+		context, g_hash_table_new_full(NULL, NULL, NULL, thread_free),
+		NULL,	 g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)
 	};
 	return pairing;
 }
@@ -58,16 +61,21 @@ void pairing_free(struct pairing *pairing)
 
 static struct thread *thread_of(struct pairing *pairing, const struct mark *mark)
 {
-	void *key = GUINT_TO_POINTER(pairing->rule.across_threads ? 0 : mark->task);
-	struct thread *thread = g_hash_table_lookup(pairing->threads, key);
+	task_id id = pairing->rule.across_threads ? 0 : mark->task;
+
+	if (pairing->latest && pairing->latest->id == id)
+		return pairing->latest;
+
+	struct thread *thread = g_hash_table_lookup(pairing->threads, GUINT_TO_POINTER(id));
 
 	if (!thread) {
 		thread = g_new0(struct thread, 1);
+		thread->id = id;
 		for (int i = 0; i < STACKS; i++)
 			thread->open[i] = g_array_new(FALSE, FALSE, sizeof(struct mark));
-		g_hash_table_insert(pairing->threads, key, thread);
+		g_hash_table_insert(pairing->threads, GUINT_TO_POINTER(id), thread);
 	}
-	return thread;
+	return pairing->latest = thread;
 }
 
 static const struct mark *top(const GArray *open)
@@ -98,12 +106,11 @@ static void pair_neighbours(struct pairing *pairing, struct thread *thread, cons
 	const struct mark *previous = top(open);
 
 	thread->paired = previous;
-	if (previous) {
-		if (is_wanted(pairing, previous) && matches(pairing->rule.to, mark->name))
-			pairing->sink(pairing->context, previous, mark);
-		pop(open);
-	}
-	g_array_append_vals(open, mark, 1);
+	if (!previous)
+		g_array_set_size(open, 1);
+	else if (is_wanted(pairing, previous) && matches(pairing->rule.to, mark->name))
+		pairing->sink(pairing->context, previous, mark);
+	g_array_index(open, struct mark, 0) = *mark;
 }
 
 static void pair_named(struct pairing *pairing, struct thread *thread, const struct mark *mark)
@@ -305,6 +312,7 @@ void pairing_forget(struct pairing *pairing, task_id id)
 	for (int stack = CALLS; stack <= DOUBTED; stack++)
 		for (GArray *calls = thread->open[stack]; calls->len;)
 			remove_call(pairing, thread, calls, calls->len - 1);
+	pairing->latest = NULL;
 	g_hash_table_remove(pairing->threads, GUINT_TO_POINTER(id));
 }
 

@@ -1,5 +1,4 @@
-/* Pairs checkpoints into intervals as they arrive, in memory bounded by the threads that are open.
- */
+/* Pairs checkpoints into intervals as they arrive, in memory bounded by the open threads. */
 #pragma once
 
 #include "sched/model.h"

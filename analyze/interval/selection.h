@@ -19,9 +19,9 @@ struct selector {
 
 struct interval {
 	struct range range;
-	task_id task;	 /* whose budget it is; NO_TASK across threads, or for a bare window */
-	task_id starter; /* who passed the first checkpoint; otherwise the same */
-	bool complete;	 /* no loss touches it */
+	task_id task;	      /* whose budget it is; NO_TASK across threads, or for a bare window */
+	task_id starter : 31; /* who passed the first checkpoint; otherwise the same */
+	bool complete : 1;    /* no loss touches it */
 };
 
 enum group_kind {

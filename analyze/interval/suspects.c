@@ -1,7 +1,5 @@
 #include "interval/suspects.h"
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 struct detective {
 	const struct observation *observation;
 	bool by_process;

@@ -30,8 +30,7 @@ void lineup_clear(struct lineup *lineup);
 typedef struct lineup lineup;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(lineup, lineup_clear)
 
-/* The observation must outlive it, unchanged. With `by_process`, a suspect's tid is its process's.
- */
+/* The observation must outlive it, unchanged. With `by_process`, a suspect's tid is its pid. */
 struct detective *detective_new(const struct observation *observation, bool by_process);
 void detective_free(struct detective *detective);
 DEFINE_AUTOPTR(detective, detective_free)

@@ -1,9 +1,7 @@
 /* Time summed by key. */
 #pragma once
 
-#include "base/error.h"
-
-#include <stdint.h>
+#include "base/places.h"
 
 struct share {
 	uint32_t key; /* a task_id, unless the tally's owner says otherwise */
@@ -11,37 +9,26 @@ struct share {
 	uint64_t count; /* how often time was added */
 };
 
-#define TALLY_RECENT 64
-
 /* Zeroed, it is empty. */
 struct tally {
-	GArray *shares;
-	GHashTable *places;	       /* key -> index + 1, once they are many */
-	uint32_t recent[TALLY_RECENT]; /* the same for a few keys, without the call */
+	GArray *shares; /* NULL while there are none */
+	struct places places;
 };
 
 void tally_clear(struct tally *tally);
 typedef struct tally tally;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(tally, tally_clear)
 
-uint32_t tally_find(struct tally *tally, uint32_t key);
+/* For tally_share(): gives the new share's index. */
+uint32_t tally_add_key(struct tally *tally, uint32_t key);
 
-/* The index of a key's share, which is made if need be: they count up from 0. */
-static inline uint32_t tally_index(struct tally *tally, uint32_t key)
-{
-	uint32_t place = tally->recent[(key ^ key >> 22) % TALLY_RECENT];
-
-	if (place && tally->shares &&
-	    g_array_index(tally->shares, struct share, place - 1).key == key)
-		return place - 1;
-	return tally_find(tally, key);
-}
-
-/* It moves when another is made. */
+/* It is made if need be, and moves when another is made. */
 static inline struct share *tally_share(struct tally *tally, uint32_t key)
 {
-	uint32_t index = tally_index(tally, key);
+	uint32_t index = places_find(&tally->places, key);
 
+	if (G_UNLIKELY(index == NO_PLACE))
+		index = tally_add_key(tally, key);
 	return &g_array_index(tally->shares, struct share, index);
 }
 

@@ -21,9 +21,9 @@ static void on_mark(struct builder *builder, const struct event *event)
 	if (!task || task->id == IDLE_TASK || event->tid == UNKNOWN_TID)
 		return;
 	if (event->mark.role != MARK_START) {
-		struct mark mark = { event->time_ns,	event->mark.frame, task->id,
-				     event->mark.name,	event->cpu,	   event->mark.role,
-				     event->mark.probe, event->mark.early };
+		struct mark mark = { event->time_ns,   event->mark.frame, task->id,
+				     event->mark.name, model->marks->len, event->cpu,
+				     event->mark.role, event->mark.probe, event->mark.early };
 
 		g_array_append_val(model->marks, mark);
 	} else if (model->root == NO_TASK) {

@@ -39,8 +39,7 @@ void model_free(struct model *model)
 
 bool irq_is_timer(const struct model *model, irq_id irq)
 {
-	/* local_timer, arch_timer, riscv-timer, TIMER, HRTIMER, ...; and those that do not say so.
-	 */
+	/* Most say so: local_timer, arch_timer, riscv-timer, TIMER, HRTIMER. */
 	static const char *const others[] = { "twd", "hpet", "mct_tick", NULL };
 	const char *name = model_text(model, model_irq(model, irq)->name);
 
@@ -66,11 +65,6 @@ int32_t task_tid(const struct model *model, task_id task, uint64_t time_ns)
 	const struct task *it = model->tasks[task];
 
 	return time_ns < it->retagged_ns ? it->early_tid : it->tid;
-}
-
-name_id task_work(const struct model *model, task_id task, uint64_t time_ns)
-{
-	return steps_value(&model->tasks[task]->work, time_ns);
 }
 
 uint32_t task_faults(const struct model *model, task_id task, struct range range)

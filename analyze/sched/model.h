@@ -1,6 +1,7 @@
 /*
  * Who ran where and when: the tasks and CPUs of a trace, with their timelines. sched/builder.h
- * makes one from events, and sched/walk.h reads the timelines. One thread asks at a time.
+ * makes one from events, and sched/walk.h reads the timelines. One thread asks at a time,
+ * unless through sched/crew.h.
  */
 #pragma once
 
@@ -53,6 +54,7 @@ struct mark {
 	uint64_t frame; /* as in struct event */
 	task_id task;
 	name_id name;
+	uint32_t index; /* among the model's marks */
 	uint16_t cpu;
 	uint8_t role; /* MARK_POINT, MARK_BEGIN or MARK_END */
 	bool probe : 1, early : 1;
@@ -108,6 +110,11 @@ static inline const struct irq *model_irq(const struct model *model, irq_id irq)
 	return &g_array_index(model->irqs, struct irq, irq);
 }
 
+static inline const struct mark *model_mark(const struct model *model, size_t index)
+{
+	return &g_array_index(model->marks, struct mark, index);
+}
+
 /* Whether a handler, hard or soft, is one that expires timers. */
 bool irq_is_timer(const struct model *model, irq_id irq);
 
@@ -116,9 +123,6 @@ const char *task_comm(const struct model *model, task_id task, uint64_t time_ns)
 
 int32_t task_tid(const struct model *model, task_id task, uint64_t time_ns);
 
-/* The work function that a kworker was in at a time, or NO_NAME. */
-name_id task_work(const struct model *model, task_id task, uint64_t time_ns);
-
 uint32_t task_faults(const struct model *model, task_id task, struct range range);
 
 /* The first task with this tid that was not dead before the range; NO_TASK if none. */
@@ -126,6 +130,11 @@ task_id model_find_task(const struct model *model, int32_t tid, struct range ran
 
 /* Sets each task's party. Tasks whose process or cgroup is not known stay apart; counts them. */
 uint32_t model_group_by(struct model *model, enum group_by unit);
+
+static inline task_id model_party(const struct model *model, task_id task)
+{
+	return model->group_by == BY_THREAD ? task : model->tasks[task]->party;
+}
 
 /* How a party is listed: a thread, a process by its leader, or a cgroup by its path. */
 struct party {

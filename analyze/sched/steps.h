@@ -15,13 +15,18 @@ struct epoch {
 	uint32_t first, time_high;
 };
 
-/* Zeroed, it is empty. Searches start from the last one's result, so one thread uses it at a time.
- */
+/* Where the latest search ended, and that epoch: its steps from `first` to before `end`. */
+struct step_hint {
+	uint32_t index;
+	uint32_t epoch, first, end, time_high;
+};
+
+/* Zeroed, it is empty. A search leaves a hint for the next, so one thread uses it at a time. */
 struct steps {
 	struct step *at;
 	struct epoch *epochs;
 	uint32_t count, room, epoch_count;
-	uint32_t hint, hint_epoch;
+	struct step_hint hint;
 	uint64_t last_ns; /* of the last step; 0 if there is none */
 };
 
@@ -53,8 +58,36 @@ static inline void steps_replace_last(struct steps *steps, uint32_t value)
 /* Removes the steps at or after a time. */
 void steps_cut(struct steps *steps, uint64_t time_ns);
 
-/* How many steps lie before a time. */
-uint32_t steps_before(const struct steps *steps, uint64_t time_ns);
+/* For steps_before(), when the answer is not just past the hint. */
+uint32_t steps_search(const struct steps *steps, uint64_t time_ns);
+
+#define STEPS_NEARBY 4
+
+/* How many steps lie before a time. Questions mostly come in time order, a few steps apart. */
+static inline uint32_t steps_before(const struct steps *steps, uint64_t time_ns)
+{
+	struct step_hint *hint = (struct step_hint *)&steps->hint;
+	uint32_t index = hint->index, time_low = time_ns;
+
+	if (G_UNLIKELY(time_ns >> 32 != hint->time_high || index <= hint->first ||
+		       index + STEPS_NEARBY >= hint->end))
+		return steps_search(steps, time_ns);
+
+	const struct step *near = steps->at + index;
+
+	if (near[-1].time_low >= time_low || near[STEPS_NEARBY].time_low < time_low)
+		return steps_search(steps, time_ns);
+	for (int i = 0; i < STEPS_NEARBY; i++)
+		index += near[i].time_low < time_low;
+	return hint->index = index;
+}
+
+/* Whether the step that steps_before() has just given is at the very time. */
+static inline bool steps_found_at(const struct steps *steps, uint32_t index, uint64_t time_ns)
+{
+	return index < steps->hint.end &&
+	       ((uint64_t)steps->hint.time_high << 32 | steps->at[index].time_low) == time_ns;
+}
 
 uint64_t steps_time(const struct steps *steps, uint32_t index);
 
@@ -62,7 +95,12 @@ uint64_t steps_time(const struct steps *steps, uint32_t index);
 uint32_t steps_value(const struct steps *steps, uint64_t time_ns);
 
 /* The value of the first step at exactly a time; 0 if there is none. */
-uint32_t steps_value_set_at(const struct steps *steps, uint64_t time_ns);
+static inline uint32_t steps_value_set_at(const struct steps *steps, uint64_t time_ns)
+{
+	uint32_t index = steps_before(steps, time_ns);
+
+	return steps_found_at(steps, index, time_ns) ? steps->at[index].value : 0;
+}
 
 /* The pieces of a range, in order. Two steps at one time give an empty piece. */
 struct step_walk {
@@ -71,29 +109,64 @@ struct step_walk {
 	uint32_t value;
 
 	const struct steps *steps;
-	uint32_t next, epoch;
-	uint32_t next_value;
-	uint64_t end_ns;
+	uint32_t next, next_value;
+	uint32_t epoch, epoch_end; /* of the step before `next` */
+	uint64_t epoch_ns, end_ns;
 };
 
-void steps_walk(struct step_walk *walk, const struct steps *steps, struct range range);
+/* The index past an epoch's last step. */
+static inline uint32_t steps_epoch_end(const struct steps *steps, uint32_t epoch)
+{
+	return epoch + 1 < steps->epoch_count ? steps->epochs[epoch + 1].first : steps->count;
+}
 
-static inline bool steps_next(struct step_walk *walk)
+/* Walks are inlined whole, so that they stay in registers. */
+#define WALK_INLINE G_ALWAYS_INLINE static inline
+
+WALK_INLINE void steps_enter_epoch(struct step_walk *walk, uint32_t epoch)
+{
+	walk->epoch = epoch;
+	walk->epoch_end = steps_epoch_end(walk->steps, epoch);
+	walk->epoch_ns = (uint64_t)walk->steps->epochs[epoch].time_high << 32;
+}
+
+WALK_INLINE void steps_walk(struct step_walk *walk, const struct steps *steps, struct range range)
+{
+	uint32_t next = steps_before(steps, range.start_ns);
+
+	next += steps_found_at(steps, next, range.start_ns);
+	*walk = (struct step_walk){ .range.end_ns = range.start_ns,
+				    .steps = steps,
+				    .next = next,
+				    .epoch = steps->hint.epoch,
+				    .epoch_end = steps_epoch_end(steps, steps->hint.epoch),
+				    .epoch_ns = (uint64_t)steps->hint.time_high << 32,
+				    .end_ns = range.end_ns };
+	if (!next)
+		return;
+	if (G_UNLIKELY(next == steps->hint.first))
+		steps_enter_epoch(walk, walk->epoch - 1);
+	walk->next_value = steps->at[next - 1].value;
+	walk->whole.end_ns = walk->epoch_ns | steps->at[next - 1].time_low;
+}
+
+WALK_INLINE bool steps_next(struct step_walk *walk)
 {
 	const struct steps *steps = walk->steps;
 
 	if (walk->range.end_ns >= walk->end_ns)
 		return false;
 	walk->value = walk->next_value;
-	walk->whole = (struct range){ walk->whole.end_ns, UINT64_MAX };
-	if (walk->next < steps->count) {
-		if (walk->epoch + 1 < steps->epoch_count &&
-		    steps->epochs[walk->epoch + 1].first == walk->next)
-			walk->epoch++;
-		walk->whole.end_ns = (uint64_t)steps->epochs[walk->epoch].time_high << 32 |
-				     steps->at[walk->next].time_low;
+	walk->whole.start_ns = walk->whole.end_ns;
+	if (G_UNLIKELY(walk->next == walk->epoch_end && walk->next < steps->count))
+		steps_enter_epoch(walk, walk->epoch + 1);
+	if (G_LIKELY(walk->next < walk->epoch_end)) {
+		walk->whole.end_ns = walk->epoch_ns | steps->at[walk->next].time_low;
 		walk->next_value = steps->at[walk->next++].value;
+	} else {
+		walk->whole.end_ns = UINT64_MAX;
 	}
-	walk->range = (struct range){ walk->range.end_ns, MIN(walk->whole.end_ns, walk->end_ns) };
+	walk->range.start_ns = walk->range.end_ns;
+	walk->range.end_ns = MIN(walk->whole.end_ns, walk->end_ns);
 	return true;
 }

@@ -19,25 +19,27 @@ static bool misses_wakeup(const struct model *model, union state_value value)
 	return value.unwoken && model_has_wakeups(model);
 }
 
-static inline bool is_calm(struct cpu *cpu, struct range range)
+/* The stretch between two gaps that holds a time; for a time in a gap, the one before it. */
+static struct range calm_around(const GArray *gaps, uint64_t time_ns)
 {
-	if (G_LIKELY(range.start_ns >= cpu->calm.start_ns && range.end_ns <= cpu->calm.end_ns))
-		return true;
-	cpu->calm =
-		(struct range){ range.start_ns, next_range(cpu->gaps, range.start_ns).start_ns };
-	return range.end_ns <= cpu->calm.end_ns;
+	size_t next = ranges_find(gaps, time_ns);
+
+	return (struct range){ next ? g_array_index(gaps, struct range, next - 1).end_ns : 0,
+			       next < gaps->len ? g_array_index(gaps, struct range, next).start_ns
+						: UINT64_MAX };
 }
 
-/* The next stretch of a step, ending after `from_ns`, for which the trace cannot vouch. */
-static inline struct range next_doubt(const struct model *model, union state_value value,
-				      struct range whole, uint64_t from_ns)
+struct range task_doubt(const struct model *model, union state_value value, struct range whole,
+			uint64_t from_ns)
 {
-	if (value.state == STATE_UNKNOWN)
-		return never;
 	if (!value.cpu_plus_1)
-		return ALL_TIME;
+		return value.state == STATE_UNKNOWN ? never : ALL_TIME;
 
-	const struct cpu *cpu = &model->cpus[value.cpu_plus_1 - 1];
+	struct cpu *cpu = &model->cpus[value.cpu_plus_1 - 1];
+
+	cpu->calm = calm_around(cpu->gaps, whole.start_ns);
+	if (value.state == STATE_UNKNOWN || is_known_calm(model, value, whole))
+		return never;
 	if (value.state == STATE_RUNNING)
 		return next_range(cpu->gaps, from_ns);
 
@@ -66,81 +68,9 @@ const char *state_name(enum state state)
 	return names[state];
 }
 
-static int prio_of(union state_value value)
-{
-	return value.prio_plus_2 ? value.prio_plus_2 - 2 : UNKNOWN_PRIO;
-}
-
-void task_walk(struct task_walk *walk, const struct model *model, task_id task, struct range range)
-{
-	steps_walk(&walk->steps, &model->tasks[task]->states, range);
-	walk->model = model;
-	walk->done_ns = range.start_ns;
-}
-
-/* Ends the slice where doubt begins, or makes it the doubt. */
-G_GNUC_NO_INLINE static void cut_at_doubt(struct task_walk *walk, uint64_t from_ns)
-{
-	const struct step_walk *steps = &walk->steps;
-	struct task_slice *slice = &walk->slice;
-	struct range doubt =
-		next_doubt(walk->model, (union state_value){ steps->value }, steps->whole, from_ns);
-
-	if (from_ns > steps->range.start_ns) {
-		slice->whole.start_ns = from_ns;
-		slice->continued = true;
-	}
-	if (doubt.start_ns <= from_ns) {
-		slice->state = STATE_UNKNOWN;
-		slice->unwoken = false;
-		slice->whole = range_clip(steps->whole, doubt);
-	} else {
-		slice->whole.end_ns = MIN(slice->whole.end_ns, doubt.start_ns);
-	}
-	walk->done_ns = slice->range.end_ns = MIN(slice->whole.end_ns, steps->range.end_ns);
-}
-
-bool task_next(struct task_walk *walk)
-{
-	const struct step_walk *steps = &walk->steps;
-	struct task_slice *slice = &walk->slice;
-	uint64_t from_ns = walk->done_ns;
-
-	if (from_ns == steps->range.end_ns && !steps_next(&walk->steps))
-		return false;
-
-	union state_value value = { steps->value };
-
-	range_copy(&slice->whole, &steps->whole);
-	slice->range.start_ns = from_ns;
-	slice->range.end_ns = walk->done_ns = steps->range.end_ns;
-	slice->state = value.state;
-	slice->cpu = (int)value.cpu_plus_1 - 1;
-	slice->prio = prio_of(value);
-	slice->unwoken = value.unwoken;
-	slice->origin = value.origin;
-	slice->continued = value.continued;
-	if (G_UNLIKELY(value.unwoken || !value.cpu_plus_1 ||
-		       !is_calm(&walk->model->cpus[slice->cpu], steps->whole)))
-		cut_at_doubt(walk, from_ns);
-	return true;
-}
-
-struct waker task_waker(const struct model *model, task_id task, uint64_t end_ns)
-{
-	uint32_t value = steps_value_set_at(&model->tasks[task]->wakers, end_ns);
-
-	if (TAG_OF(value) == WAKER_IRQ)
-		return (struct waker){ .interrupt = true, .irq = ID_OF(value) };
-	if (TAG_OF(value) == WAKER_TASK ||
-	    (TAG_OF(value) == WAKER_TASK_OR_IRQ && model->timer_irqs))
-		return (struct waker){ .task = ID_OF(value) };
-	return (struct waker){ 0 };
-}
-
 int task_prio(const struct model *model, task_id task, uint64_t time_ns)
 {
-	return prio_of((union state_value){ steps_value(&model->tasks[task]->states, time_ns) });
+	return state_prio((union state_value){ steps_value(&model->tasks[task]->states, time_ns) });
 }
 
 static bool overlaps(const GArray *ranges, struct range range)

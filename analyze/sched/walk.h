@@ -78,20 +78,20 @@ struct cpu_walk {
 	struct step_walk steps;
 };
 
-static inline void cpu_walk(struct cpu_walk *walk, const struct model *model, uint32_t cpu,
-			    struct range range)
+WALK_INLINE void cpu_walk(struct cpu_walk *walk, const struct model *model, uint32_t cpu,
+			  struct range range)
 {
 	steps_walk(&walk->steps, &model->cpus[cpu].holders, range);
 }
 
-static inline bool cpu_next(struct cpu_walk *walk)
+WALK_INLINE bool cpu_next(struct cpu_walk *walk)
 {
 	const struct step_walk *steps = &walk->steps;
 
 	if (!steps_next(&walk->steps))
 		return false;
-	range_copy(&walk->slice.range, &steps->range);
-	range_copy(&walk->slice.whole, &steps->whole);
+	walk->slice.range = steps->range;
+	walk->slice.whole = steps->whole;
 	walk->slice.task = ID_OF(steps->value);
 	walk->slice.ending = TAG_OF(steps->value);
 	return true;
@@ -108,13 +108,13 @@ struct irq_walk {
 	struct step_walk steps;
 };
 
-static inline void irq_walk(struct irq_walk *walk, const struct model *model, uint32_t cpu,
-			    struct range range)
+WALK_INLINE void irq_walk(struct irq_walk *walk, const struct model *model, uint32_t cpu,
+			  struct range range)
 {
 	steps_walk(&walk->steps, &model->cpus[cpu].irqs, range);
 }
 
-static inline bool irq_next(struct irq_walk *walk)
+WALK_INLINE bool irq_next(struct irq_walk *walk)
 {
 	const struct step_walk *steps = &walk->steps;
 
@@ -147,8 +147,74 @@ struct task_walk {
 };
 
 /* NO_TASK and IDLE_TASK are unknown throughout. */
-void task_walk(struct task_walk *walk, const struct model *model, task_id task, struct range range);
-bool task_next(struct task_walk *walk);
+WALK_INLINE void task_walk(struct task_walk *walk, const struct model *model, task_id task,
+			   struct range range)
+{
+	steps_walk(&walk->steps, &model->tasks[task]->states, range);
+	walk->model = model;
+	walk->done_ns = range.start_ns;
+}
+
+static inline int state_prio(union state_value value)
+{
+	return value.prio_plus_2 ? value.prio_plus_2 - 2 : UNKNOWN_PRIO;
+}
+
+/* For task_next(): the next stretch of a step, ending after `from_ns`, that is not vouched for. */
+struct range task_doubt(const struct model *model, union state_value value, struct range whole,
+			uint64_t from_ns);
+
+/* Whether a step lies in the stretch with no gap that task_doubt() last found on its CPU. */
+static inline bool is_known_calm(const struct model *model, union state_value value,
+				 struct range whole)
+{
+	if (value.unwoken || !value.cpu_plus_1)
+		return false;
+
+	const struct range *calm = &model->cpus[value.cpu_plus_1 - 1].calm;
+
+	return whole.start_ns >= calm->start_ns && whole.end_ns <= calm->end_ns;
+}
+
+WALK_INLINE bool task_next(struct task_walk *walk)
+{
+	const struct step_walk *steps = &walk->steps;
+	struct task_slice *slice = &walk->slice;
+	uint64_t from_ns = walk->done_ns;
+
+	if (G_LIKELY(from_ns == steps->range.end_ns) && !steps_next(&walk->steps))
+		return false;
+
+	union state_value value = { steps->value };
+
+	*slice = (struct task_slice){ .range = { from_ns, steps->range.end_ns },
+				      .whole = steps->whole,
+				      .state = value.state,
+				      .cpu = (int)value.cpu_plus_1 - 1,
+				      .prio = state_prio(value),
+				      .unwoken = value.unwoken,
+				      .origin = value.origin,
+				      .continued = value.continued };
+	if (G_UNLIKELY(!is_known_calm(walk->model, value, steps->whole))) {
+		/* The slice ends where doubt begins, or is the doubt. */
+		struct range doubt = task_doubt(walk->model, value, steps->whole, from_ns);
+
+		if (from_ns > steps->range.start_ns) {
+			slice->whole.start_ns = from_ns;
+			slice->continued = true;
+		}
+		if (doubt.start_ns <= from_ns) {
+			slice->state = STATE_UNKNOWN;
+			slice->unwoken = false;
+			slice->whole = range_clip(steps->whole, doubt);
+		} else {
+			slice->whole.end_ns = MIN(slice->whole.end_ns, doubt.start_ns);
+		}
+		slice->range.end_ns = MIN(slice->whole.end_ns, steps->range.end_ns);
+	}
+	walk->done_ns = slice->range.end_ns;
+	return true;
+}
 
 /* Who ended a sleep: a task, an interrupt (`irq` may still be NO_IRQ), or neither is known. */
 struct waker {
@@ -158,11 +224,20 @@ struct waker {
 };
 
 /* `end_ns` is the sleep's whole.end_ns. */
-struct waker task_waker(const struct model *model, task_id task, uint64_t end_ns);
+static inline struct waker task_waker(const struct model *model, task_id task, uint64_t end_ns)
+{
+	uint32_t value = steps_value_set_at(&model->tasks[task]->wakers, end_ns);
+
+	if (TAG_OF(value) == WAKER_IRQ)
+		return (struct waker){ .interrupt = true, .irq = ID_OF(value) };
+	if (TAG_OF(value) == WAKER_TASK ||
+	    (TAG_OF(value) == WAKER_TASK_OR_IRQ && model->timer_irqs))
+		return (struct waker){ .task = ID_OF(value) };
+	return (struct waker){ 0 };
+}
 
 /* UNKNOWN_PRIO if the trace does not say. */
 int task_prio(const struct model *model, task_id task, uint64_t time_ns);
 
-/* Whether events were lost in the range where the task last ran or queued; for NO_TASK, anywhere.
- */
+/* Whether the range lost events where the task last ran or queued; for NO_TASK, anywhere. */
 bool task_touched_by_loss(const struct model *model, task_id task, struct range range);

@@ -56,6 +56,8 @@ const char *cause_detail(const struct model *model, cause_key key)
 {
 	if (cause_kind(key) == CAUSE_INTERRUPT || cause_kind(key) == CAUSE_IO)
 		return model_text(model, model_irq(model, ID_OF(key))->name);
+	if (key == CAUSE_LONG_CHAIN)
+		return "long_chain";
 	return cause_kind(key) == CAUSE_IDLE_CPU ? idle_reasons[ID_OF(key)].detail : NULL;
 }
 
@@ -77,6 +79,8 @@ char *label_cause(const struct model *model, cause_key key, const char *who, uin
 		return g_strdup_printf(
 			"waiting for %s (%s)",
 			g_str_has_prefix(detail, "NET_") ? "the network" : "a device", detail);
+	if (key == CAUSE_LONG_CHAIN)
+		return g_strdup_printf("waiting in a chain of over %d tasks", CHAIN_DEPTH);
 	return g_strdup(cause_kind(key) == CAUSE_IDLE_CPU ? idle_reasons[ID_OF(key)].label
 							  : kinds[cause_kind(key)].label);
 }

@@ -20,8 +20,8 @@ GArray *report_listed(const struct report *report, const struct group *group, si
 struct diagnosis *report_diagnose(const struct report *report)
 {
 	const struct selection *selection = report->selection;
-	struct diagnosis *diagnosis =
-		diagnosis_new(report->model, selection_group(selection, 0), selection->focus);
+	struct diagnosis *diagnosis = (report->full ? diagnosis_new : diagnosis_new_brief)(
+		report->model, selection_group(selection, 0), selection->focus);
 
 	if (report->syscalls || report->profile)
 		diagnosis_add_sleeps(diagnosis, report->model, report->syscalls);

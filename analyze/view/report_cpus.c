@@ -158,7 +158,7 @@ static char cell_sign(const struct section *section, uint32_t cpu, struct range 
 	struct cpu_walk walk;
 
 	for (cpu_walk(&walk, model, cpu, cell); cpu_next(&walk);)
-		tally_add(&holders, model->tasks[walk.slice.task]->party,
+		tally_add(&holders, model_party(model, walk.slice.task),
 			  range_ns(walk.slice.range));
 
 	g_autoptr(GArray) shares = tally_take(&holders);
@@ -228,7 +228,7 @@ void report_cpus(FILE *out, const struct report *report, const char *title, task
 {
 	const GArray *ranges = report->selection->ranges;
 	const struct range *first = (void *)ranges->data;
-	task_id party = report->model->tasks[thread]->party;
+	task_id party = model_party(report->model, thread);
 	g_autoptr(GArray) uses = cpu_uses(report->model, first, ranges->len);
 	g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct row));
 	g_autoptr(GArray) idle = g_array_copy(rows);

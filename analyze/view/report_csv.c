@@ -1,5 +1,6 @@
 #include "view/label.h"
 #include "view/report.h"
+#include "view/shown.h"
 #include "view/table.h"
 
 static const struct party nobody = { NULL, UNKNOWN_TID };
@@ -63,13 +64,11 @@ void report_csv(FILE *out, const struct report *report)
 	const struct group *group;
 
 	fputs(REPORT_CSV_COLUMNS "\n", out);
-	for (size_t i = 0; (group = selection_group(report->selection, i)); i++) {
+	for (size_t i = 0; (group = shown_group(report->selection, i)); i++) {
 		g_autoptr(GArray) listed = report_listed(report, group, LIST_ALL);
 
 		for (size_t k = 0; k < listed->len; k++)
 			csv_interval(&csv, report->model, group,
 				     g_array_index(listed, uint32_t, k));
-		if (report->selection->focus != ANY_INTERVAL)
-			break;
 	}
 }

@@ -232,7 +232,7 @@ static void put_group(struct json_writer *writer, const struct report *report,
 	bool first = group == selection_group(report->selection, 0);
 	g_autoptr(diagnosis) diagnosis = first ? report_diagnose(report) : NULL;
 	const struct contrast *shared = diagnosis ? diagnosis->contrast : NULL;
-	g_autoptr(contrast) own = shared ? NULL : contrast_new(model, group, NULL);
+	g_autoptr(contrast) own = shared ? NULL : contrast_new(model, group);
 	g_auto(account) account =
 		account_of(model, group_interval(group, 0), group->intervals->len);
 	g_autoptr(GArray) ranges = group_ranges(group);

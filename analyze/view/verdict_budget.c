@@ -71,14 +71,17 @@ static void say_sleep(struct sentence *sentence, const struct node *sleep)
 		say_waker(sentence, end);
 	} else if (cause_kind(end->id) == CAUSE_TIMER) {
 		SAY(sentence, "waiting for a timer");
-	} else if (cause_kind(end->id) == CAUSE_SLEEP) {
+	} else if (end->id == TAGGED(0, CAUSE_SLEEP)) {
 		SAY(sentence, "waiting for something that the trace does not show");
 	} else {
 		g_autofree char *label =
 			label_cause(sentence->model, end->id, NULL, sentence->diagnosis->end_ns);
 
 		SAY(sentence, "%s%s",
-		    cause_kind(end->id) == CAUSE_IO ? "" : "in a longer chain: ", label);
+		    cause_kind(end->id) == CAUSE_IO || end->id == CAUSE_LONG_CHAIN
+			    ? ""
+			    : "in a longer chain: ",
+		    label);
 	}
 }
 

@@ -124,7 +124,7 @@ static void only_a_lesser_preemptor_makes_an_inversion(G_GNUC_UNUSED void **stat
 }
 
 /* Task N is on CPU N, and is woken by N + 1. */
-static void a_chain_past_the_depth_is_a_plain_sleep(G_GNUC_UNUSED void **state)
+static void a_chain_past_the_depth_is_named_as_such(G_GNUC_UNUSED void **state)
 {
 	enum {
 		LINKS = CHAIN_DEPTH + 4
@@ -143,7 +143,7 @@ static void a_chain_past_the_depth_is_a_plain_sleep(G_GNUC_UNUSED void **state)
 	struct interval interval = { { 100, 999 }, stage_task(stage, 1) };
 	g_autoptr(explanation) explanation = explain_interval(stage->model, &interval, true);
 
-	assert_int_equal(cause_kind(cause_at(explanation, 0)->key), CAUSE_SLEEP);
+	assert_int_equal(cause_at(explanation, 0)->key, CAUSE_LONG_CHAIN);
 	assert_int_equal(cause_at(explanation, 0)->ns, 899 - CHAIN_DEPTH);
 }
 
@@ -167,7 +167,7 @@ int main(void)
 {
 	struct CMUnitTest tests[G_N_ELEMENTS(scenarios) + 3] = {
 		cmocka_unit_test(only_a_lesser_preemptor_makes_an_inversion),
-		cmocka_unit_test(a_chain_past_the_depth_is_a_plain_sleep),
+		cmocka_unit_test(a_chain_past_the_depth_is_named_as_such),
 		cmocka_unit_test(a_kworker_is_named_with_its_work),
 	};
 

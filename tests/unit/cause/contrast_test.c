@@ -1,3 +1,4 @@
+#include "cause/period.h"
 #include "tests/support/play.h"
 #include "view/verdict.h"
 

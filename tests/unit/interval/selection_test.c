@@ -64,6 +64,18 @@ static void an_end_takes_the_latest_open_start(G_GNUC_UNUSED void **state)
 	assert_int_equal(warnings_count(stage->facts->warnings, "unpaired_checkpoints"), 2);
 }
 
+static void a_checkpoint_that_is_in_no_interval_is_named(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(stage) stage =
+		PLAY(MARK(10, 0, APP, "a"), MARK(20, 0, APP, "b"), MARK(30, 1, OTHER, "lonely"));
+
+	assert_groups(stage, SELECT_ALL, "a>b 10-20");
+	assert_contains(g_array_index(stage->facts->warnings, struct warning,
+				      stage->facts->warnings->len - 1)
+				.message,
+			"1 checkpoint had no partner ('lonely' never had one)");
+}
+
 static void spans_nest_and_are_listed_by_their_start(G_GNUC_UNUSED void **state)
 {
 	g_autoptr(stage) stage =
@@ -147,6 +159,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(neighbours_pair_within_each_thread),
 		cmocka_unit_test(an_end_takes_the_latest_open_start),
+		cmocka_unit_test(a_checkpoint_that_is_in_no_interval_is_named),
 		cmocka_unit_test(spans_nest_and_are_listed_by_their_start),
 		cmocka_unit_test(spans_past_the_limit_are_refused),
 		cmocka_unit_test(checkpoints_of_different_threads_pair_across_them),

@@ -1,0 +1,110 @@
+#include "cause/summer.h"
+
+#include "interval/backlog.h"
+
+void summer_start(struct summer *summer, const struct model *model, struct tree *tree)
+{
+	*summer = (struct summer){ model, g_new0(struct explanation, 1), .tree = tree,
+				   .last_cpu = UNKNOWN_CPU };
+	summer->explanation->causes = g_array_new(FALSE, FALSE, sizeof(struct cause));
+}
+
+static inline uint32_t place_of(struct summer *summer, cause_key key)
+{
+	uint32_t place = places_find(&summer->places, key);
+
+	if (G_LIKELY(place != NO_PLACE))
+		return place;
+	g_array_append_vals(summer->explanation->causes, &(struct cause){ .key = key }, 1);
+	return places_add(&summer->places, key);
+}
+
+uint32_t summer_add(struct summer *summer, const struct piece *piece)
+{
+	uint32_t place = place_of(summer, piece->cause);
+	struct cause *cause = &g_array_index(summer->explanation->causes, struct cause, place);
+
+	cause->ns += piece_ns(piece);
+	example_offer(&cause->longest, piece);
+	if (G_UNLIKELY(piece_is_inversion(summer->model, piece)))
+		cause->inversion_ns += piece_ns(piece);
+	if (piece->chain[0].state == STATE_RUNNING) {
+		summer->explanation->migrations +=
+			summer->last_cpu != UNKNOWN_CPU && summer->last_cpu != piece->cpu;
+		summer->last_cpu = piece->cpu;
+	}
+	if (summer->tree)
+		tree_add(summer->tree, piece);
+	return place;
+}
+
+static void add_piece(void *summer, const struct piece *piece)
+{
+	summer_add(summer, piece);
+}
+
+static void count_interval(struct summer *summer, const struct interval *interval)
+{
+	summer->explanation->intervals++;
+	summer->explanation->total_ns += range_ns(interval->range);
+}
+
+void summer_follow(struct summer *summer, const struct interval *interval, piece_visitor *visit,
+		   void *context)
+{
+	count_interval(summer, interval);
+	chain_follow(summer->model, interval->task, interval->range, visit, context);
+	summer->last_cpu = UNKNOWN_CPU;
+}
+
+void summer_follow_later(struct summer *summer, const struct interval *interval)
+{
+	if (!summer->backlog)
+		summer->backlog = backlog_new();
+	count_interval(summer, interval);
+	chain_follow_later(summer->model, interval->task, interval->range, summer->backlog,
+			   add_piece, summer);
+	summer->last_cpu = UNKNOWN_CPU;
+}
+
+void summer_absorb(struct summer *summer, const struct explanation *other)
+{
+	struct explanation *sum = summer->explanation;
+
+	sum->intervals += other->intervals;
+	sum->total_ns += other->total_ns;
+	sum->migrations += other->migrations;
+	if (other->blows && !sum->blows)
+		sum->blows = blows_new();
+	if (other->blows)
+		blows_absorb(sum->blows, other->blows);
+	for (size_t i = 0; i < other->causes->len; i++) {
+		const struct cause *part = cause_at(other, i);
+		uint32_t place = place_of(summer, part->key);
+		struct cause *cause = &g_array_index(sum->causes, struct cause, place);
+
+		cause->ns += part->ns;
+		cause->inversion_ns += part->inversion_ns;
+		example_merge(&cause->longest, &part->longest);
+	}
+}
+
+static int largest_first(const void *a, const void *b)
+{
+	const struct cause *x = a, *y = b;
+
+	if (x->ns != y->ns)
+		return x->ns > y->ns ? -1 : 1;
+	return (x->key > y->key) - (x->key < y->key);
+}
+
+struct explanation *summer_finish(struct summer *summer)
+{
+	g_autoptr(GArray) backlog = g_steal_pointer(&summer->backlog);
+
+	if (backlog)
+		chain_settle(summer->model, backlog, add_piece, summer);
+	places_clear(&summer->places);
+	g_array_sort(summer->explanation->causes, largest_first);
+	return g_steal_pointer(&summer->explanation);
+}

@@ -1,0 +1,31 @@
+/* Private to the explanation and the contrast: sums the pieces of intervals by cause. */
+#pragma once
+
+#include "cause/tree.h"
+
+struct summer {
+	const struct model *model;
+	struct explanation *explanation;
+	struct places places; /* of the causes, which stay in that order until the finish */
+	struct tree *tree;    /* may be NULL, or shared with other summers */
+	GArray *backlog;      /* NULL until a wait may be put off */
+	int last_cpu;	      /* where the current interval's thread last ran */
+};
+
+void summer_start(struct summer *summer, const struct model *model, struct tree *tree);
+
+/* Adds an interval, piece by piece. The visitor must pass each to summer_add(). */
+void summer_follow(struct summer *summer, const struct interval *interval, piece_visitor *visit,
+		   void *context);
+
+/* Gives the place of the piece's cause. */
+uint32_t summer_add(struct summer *summer, const struct piece *piece);
+
+/* Adds an interval whose long waits are summed with those of others, at the finish. */
+void summer_follow_later(struct summer *summer, const struct interval *interval);
+
+/* Adds the sums of later or other time, but not their tree. */
+void summer_absorb(struct summer *summer, const struct explanation *other);
+
+/* The explanation, without a tree. */
+struct explanation *summer_finish(struct summer *summer);
