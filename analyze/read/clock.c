@@ -83,12 +83,11 @@ bool timing_choose_clock(struct timing *timing, const char *clock, uint64_t tsc_
 			    "mono)",
 			    clock);
 	if (!timing->multiplier && !tsc_hz)
-		return fail(
-			error,
-			"it was recorded with the clock '%s', which counts cycles. Give their "
-			"frequency with --tsc-mhz; 'dmesg | grep 'tsc:'' shows it on the traced "
-			"machine",
-			clock);
+		return fail(error,
+			    "it was recorded with the clock '%s', which counts cycles. Give their "
+			    "frequency with --tsc-mhz; 'dmesg | grep tsc:' shows it on the traced "
+			    "machine",
+			    clock);
 	timing->cycles_hz = tsc_hz;
 	return true;
 }

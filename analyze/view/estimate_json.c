@@ -6,7 +6,6 @@
 #include "view/label.h"
 #include "view/shown.h"
 
-#define USUALLY_LISTED 10
 #define INTERVAL_SUSPECTS 10
 
 struct sources {
@@ -92,8 +91,9 @@ static uint64_t off_cpu_ns(const struct estimate *estimate)
 	return estimate_total_ns(estimate) - estimate->ns[PART_RUNNING];
 }
 
-static json_t *json_one(const struct sources *sources, const struct group *group, uint32_t index)
+static json_t *json_one(const void *context, const struct group *group, uint32_t index)
 {
+	const struct sources *sources = context;
 	const struct model *model = sources->report->model;
 	struct stay stay = stay_of(model, group_interval(group, index));
 	struct estimate estimate = estimate_of(sources->observation, stay);
@@ -145,7 +145,6 @@ static void put_group(struct json_writer *writer, const struct sources *sources,
 	const struct report *report = sources->report;
 	g_autoptr(GArray) stays = group_stays(report->model, group, STAYS_ALL);
 	g_autoptr(GArray) ranges = group_ranges(group);
-	g_autoptr(GArray) listed = report_listed(report, group, USUALLY_LISTED);
 	struct estimate sum = estimate_sum(sources->observation, stays);
 
 	json_open_group(writer, group);
@@ -157,11 +156,7 @@ static void put_group(struct json_writer *writer, const struct sources *sources,
 	json_put(writer, "estimate",
 		 json_estimate(sources, &sum, (void *)stays->data, stays->len, SIZE_MAX));
 	json_put(writer, "slow", json_slow_ones(sources, group));
-	json_open(writer, "intervals", '[');
-	for (size_t i = 0; i < listed->len; i++)
-		json_put(writer, NULL,
-			 json_one(sources, group, g_array_index(listed, uint32_t, i)));
-	json_close(writer, ']');
+	json_put_intervals(writer, report, group, json_one, sources);
 	json_close(writer, '}');
 }
 

@@ -5,8 +5,6 @@
 #include "view/syscalls.h"
 #include "view/verdict.h"
 
-#define USUALLY_LISTED 10
-
 static json_t *json_tid(int32_t tid)
 {
 	return tid == UNKNOWN_TID ? json_null() : json_integer(tid);
@@ -225,6 +223,11 @@ void json_open_group(struct json_writer *writer, const struct group *group)
 	json_put(writer, "wall_ns", json_wall(group));
 }
 
+static json_t *describe_interval(const void *model, const struct group *group, uint32_t index)
+{
+	return json_interval(model, group, index);
+}
+
 static void put_group(struct json_writer *writer, const struct report *report,
 		      const struct group *group)
 {
@@ -236,7 +239,6 @@ static void put_group(struct json_writer *writer, const struct report *report,
 	g_auto(account) account =
 		account_of(model, group_interval(group, 0), group->intervals->len);
 	g_autoptr(GArray) ranges = group_ranges(group);
-	g_autoptr(GArray) listed = report_listed(report, group, USUALLY_LISTED);
 	uint64_t end_ns = g_array_index(ranges, struct range, ranges->len - 1).end_ns;
 
 	json_open_group(writer, group);
@@ -250,11 +252,7 @@ static void put_group(struct json_writer *writer, const struct report *report,
 	json_put(writer, "delayed_by", json_tasks(model, account.delayed_by, end_ns));
 	json_put(writer, "cpus", json_cpus(model, (void *)ranges->data, ranges->len));
 	json_put(writer, "slow", json_slow(model, group, shared ? shared : own));
-	json_open(writer, "intervals", '[');
-	for (size_t i = 0; i < listed->len; i++)
-		json_put(writer, NULL,
-			 json_interval(model, group, g_array_index(listed, uint32_t, i)));
-	json_close(writer, ']');
+	json_put_intervals(writer, report, group, describe_interval, model);
 	json_close(writer, '}');
 }
 

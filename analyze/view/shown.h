@@ -1,10 +1,14 @@
-/* Which of a selection's groups a view lists. */
+/* Which of a selection's groups and intervals the reports list, traced or estimated. */
 #pragma once
 
-#include "interval/selection.h"
+#include "view/report.h"
 
 /* As selection_group(), but a chosen interval leaves only its own group, the first. */
-static inline const struct group *shown_group(const struct selection *selection, size_t index)
-{
-	return index && selection->focus != ANY_INTERVAL ? NULL : selection_group(selection, index);
-}
+const struct group *shown_group(const struct selection *selection, size_t index);
+
+typedef json_t *interval_describer(const void *context, const struct group *group, uint32_t index);
+
+/* Writes the member "intervals" of a group's open object. */
+void json_put_intervals(struct json_writer *writer, const struct report *report,
+			const struct group *group, interval_describer *describe,
+			const void *context);
