@@ -12,7 +12,7 @@
 #define MISJUDGED_BY 4
 
 /* A factor whose first hits have no period is taken to have none. */
-#define HITS_TRIED 256
+#define HITS_TRIED 128
 
 struct job {
 	const struct group *group;

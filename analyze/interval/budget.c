@@ -84,6 +84,30 @@ void account_clear(struct account *account)
 	g_clear_pointer(&account->delayed_by, g_array_unref);
 }
 
+struct use_sum {
+	const struct model *model;
+	struct tally tasks;
+	uint64_t unknown_ns;
+};
+
+static void add_holder(void *context, uint32_t holder, uint64_t ns)
+{
+	struct use_sum *sum = context;
+
+	if (ID_OF(holder) == NO_TASK)
+		sum->unknown_ns += ns;
+	else
+		tally_add(&sum->tasks, model_party(sum->model, ID_OF(holder)), ns);
+}
+
+struct cpu_use cpu_use_in(const struct model *model, uint32_t cpu, struct range range)
+{
+	struct use_sum sum = { model };
+
+	steps_sum(&model->cpus[cpu].holders, range, add_holder, &sum);
+	return (struct cpu_use){ cpu, sum.unknown_ns, tally_take(&sum.tasks) };
+}
+
 /* covered_ns[i] is the length of the first i ranges. */
 struct cover {
 	const struct range *ranges;
@@ -113,8 +137,7 @@ static inline uint64_t covered_before(const struct cover *cover, size_t *index, 
 /* Skips both the slices between ranges and the ranges within a slice, so idle CPUs cost nothing. */
 static struct cpu_use cpu_use_of(const struct model *model, uint32_t cpu, const struct cover *cover)
 {
-	struct cpu_use use = { .cpu = cpu };
-	struct tally tasks = { 0 };
+	struct use_sum sum = { model };
 	uint64_t done_ns = 0;
 	size_t index = 0;
 
@@ -127,18 +150,14 @@ static struct cpu_use cpu_use_of(const struct model *model, uint32_t cpu, const 
 			uint64_t ns = covered_before(cover, &index, end_ns) - done_ns;
 
 			done_ns += ns;
-			if (walk.slice.task == NO_TASK)
-				use.unknown_ns += ns;
-			else
-				tally_add(&tasks, model_party(model, walk.slice.task), ns);
+			add_holder(&sum, walk.slice.task, ns);
 			if (index == cover->count || end_ns < cover->ranges[index].start_ns)
 				break;
 		}
 		if (rest.start_ns == UINT64_MAX) /* nothing to walk */
 			break;
 	}
-	use.tasks = tally_take(&tasks);
-	return use;
+	return (struct cpu_use){ cpu, sum.unknown_ns, tally_take(&sum.tasks) };
 }
 
 static void cpu_use_clear(void *use)
@@ -157,7 +176,8 @@ GArray *cpu_uses(const struct model *model, const struct range *ranges, size_t c
 		covered_ns[i + 1] = covered_ns[i] + range_ns(ranges[i]);
 	for (uint32_t cpu = 0; cpu < model->cpu_count; cpu++) {
 		if (model->cpus[cpu].present) {
-			struct cpu_use use = cpu_use_of(model, cpu, &cover);
+			struct cpu_use use = count == 1 ? cpu_use_in(model, cpu, *ranges)
+							: cpu_use_of(model, cpu, &cover);
 
 			g_array_append_val(uses, use);
 		}

@@ -35,5 +35,8 @@ struct cpu_use {
 	GArray *tasks; /* struct share by party, idle included */
 };
 
+/* The caller frees its `tasks`. */
+struct cpu_use cpu_use_in(const struct model *model, uint32_t cpu, struct range range);
+
 /* A struct cpu_use for each traced CPU, over ranges that do not overlap. */
 GArray *cpu_uses(const struct model *model, const struct range *ranges, size_t count);

@@ -148,10 +148,10 @@ static void add_gap(struct dat_reader *reader, const struct record *record)
 	}
 }
 
-static inline void add_record(struct dat_reader *reader, const struct record *record)
+/* False if it is damaged. */
+static inline bool add_record(struct dat_reader *reader, const struct record *record)
 {
-	size_t count = reader->count;
-	struct event *event = &reader->batch[count];
+	struct event *event = &reader->batch[reader->count];
 	const struct survey *survey = reader->survey;
 
 	event->time_ns = record->time_ns;
@@ -161,23 +161,46 @@ static inline void add_record(struct dat_reader *reader, const struct record *re
 			 record_id(record->data, reader->file->layout.big_endian))) {
 		reader->duplicates++;
 	} else if (G_LIKELY(decoder_decode(reader->decoder, event, record->data, record->size))) {
-		reader->count = count + 1;
+		reader->count++;
 		reader->decoded++;
 	} else {
-		walk_reject(reader->walk);
-		return;
+		walk_reject(reader->walk, record->time_ns);
+		return false;
 	}
 	reader->tallies[record->stream].latest_ns = record->time_ns;
+	return true;
+}
+
+/* A busy CPU among quiet ones has long runs of records, which need no merging. */
+static void add_run(struct dat_reader *reader, const struct record *first)
+{
+	struct run_record run[BATCH_EVENTS];
+	struct event *events = &reader->batch[reader->count];
+	size_t count = walk_run(reader->walk, run, BATCH_EVENTS - reader->count);
+	size_t intact = decoder_decode_run(reader->decoder, events, first->cpu, run, count);
+
+	if (!count)
+		return;
+	reader->latest_ns = run[MIN(intact, count - 1)].time_ns;
+	if (intact < count)
+		walk_reject(reader->walk, reader->latest_ns);
+	if (intact)
+		reader->tallies[first->stream].latest_ns = run[intact - 1].time_ns;
+	reader->count += intact;
+	reader->decoded += intact;
 }
 
 static bool deliver_records(struct dat_reader *reader, GError **error)
 {
-	for (const struct record *record; (record = walk_next(reader->walk));) {
+	const struct record *previous = NULL;
+
+	for (const struct record *record; (record = walk_next(reader->walk)); previous = record) {
 		reader->latest_ns = record->time_ns;
 		if (G_UNLIKELY(record->lost || !reader->tallies[record->stream].latest_ns))
 			add_gap(reader, record);
-		if (G_LIKELY(record->data))
-			add_record(reader, record);
+		if (G_LIKELY(record->data) && add_record(reader, record) && record == previous &&
+		    !reader->survey->owners)
+			add_run(reader, record);
 		if (G_UNLIKELY(reader->count >= BATCH_EVENTS - 1) && !flush(reader, error))
 			return false;
 	}

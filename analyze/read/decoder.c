@@ -212,8 +212,8 @@ G_GNUC_NO_INLINE static bool decode_any(struct decoder *decoder, struct event *e
 	return true;
 }
 
-static inline bool decode_switch(struct decoder *decoder, struct event *event, const uint8_t *data,
-				 size_t size)
+G_ALWAYS_INLINE static inline bool decode_switch(struct decoder *decoder, struct event *event,
+						 const uint8_t *data, size_t size)
 {
 	const struct plan *plan = decoder->switches.plan;
 	int64_t values[MAX_VALUES];
@@ -227,8 +227,8 @@ static inline bool decode_switch(struct decoder *decoder, struct event *event, c
 	return true;
 }
 
-static inline bool decode_wake(struct decoder *decoder, struct event *event, const uint8_t *data,
-			       size_t size, bool is_wakeup)
+G_ALWAYS_INLINE static inline bool decode_wake(struct decoder *decoder, struct event *event,
+					       const uint8_t *data, size_t size, bool is_wakeup)
 {
 	const struct plan *plan = decoder->wakes[is_wakeup].plan;
 	int64_t values[MAX_VALUES];
@@ -241,7 +241,8 @@ static inline bool decode_wake(struct decoder *decoder, struct event *event, con
 	return true;
 }
 
-bool decoder_decode(struct decoder *decoder, struct event *event, const uint8_t *data, size_t size)
+G_ALWAYS_INLINE static inline bool decode(struct decoder *decoder, struct event *event,
+					  const uint8_t *data, size_t size)
 {
 	if (G_UNLIKELY(size < 4))
 		return false;
@@ -253,6 +254,23 @@ bool decoder_decode(struct decoder *decoder, struct event *event, const uint8_t 
 	if (id == decoder->wakes[0].id || id == decoder->wakes[1].id)
 		return decode_wake(decoder, event, data, size, id != decoder->wakes[0].id);
 	return decode_any(decoder, event, data, size);
+}
+
+bool decoder_decode(struct decoder *decoder, struct event *event, const uint8_t *data, size_t size)
+{
+	return decode(decoder, event, data, size);
+}
+
+size_t decoder_decode_run(struct decoder *decoder, struct event *events, uint16_t cpu,
+			  const struct run_record *records, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		events[i].time_ns = records[i].time_ns;
+		events[i].cpu = cpu;
+		if (G_UNLIKELY(!decode(decoder, &events[i], records[i].data, records[i].size)))
+			return i;
+	}
+	return count;
 }
 
 void decoder_warn(const struct decoder *decoder, GArray *warnings)

@@ -46,5 +46,9 @@ static inline uint16_t record_id(const uint8_t *data, bool big_endian)
  */
 bool decoder_decode(struct decoder *decoder, struct event *event, const uint8_t *data, size_t size);
 
+/* The same for one CPU's records, with their times, up to the first that does not fit. */
+size_t decoder_decode_run(struct decoder *decoder, struct event *events, uint16_t cpu,
+			  const struct run_record *records, size_t count);
+
 /* Adds a warning if records were left as EVENT_OTHER for want of a usable format. */
 void decoder_warn(const struct decoder *decoder, GArray *warnings);

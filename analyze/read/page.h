@@ -12,6 +12,12 @@ struct page_layout {
 /* From the text of tracefs's events/header_page. False if it describes no page that we know. */
 bool page_layout_parse(struct page_layout *layout, struct slice header_page, bool big_endian);
 
+struct run_record {
+	uint64_t time_ns;
+	const uint8_t *data;
+	uint32_t size;
+};
+
 struct page {
 	/* The record that page_next() found. The time is in the trace clock's own unit. */
 	uint64_t time;
@@ -46,27 +52,48 @@ enum entry_type {
 /* For page_next(): passes an entry that has a second word. True if it was a record. */
 bool page_pass_long_entry(struct page *page, enum entry_type type, uint32_t delta);
 
+struct page_entry {
+	uint32_t type, delta;
+};
+
+static inline struct page_entry entry_at(const uint8_t *at, bool big_endian)
+{
+	uint32_t header = load32(at, big_endian);
+
+	return big_endian ? (struct page_entry){ header >> ENTRY_DELTA_BITS, header << 5 >> 5 }
+			  : (struct page_entry){ header & 31, header >> 5 };
+}
+
+static inline bool entry_is_long(struct page_entry entry)
+{
+	return entry.type == ENTRY_LONG || entry.type >= ENTRY_PADDING;
+}
+
+/* Whether it is a record whose type gives its size, and whose data ends within the page. */
+static inline bool entry_is_short(struct page_entry entry, const uint8_t *data, const uint8_t *end)
+{
+	return !entry_is_long(entry) && entry.type * 4 <= (size_t)(end - data);
+}
+
 /* Steps to the next record. False at the end of the page. */
 static inline bool page_next(struct page *page)
 {
 	while (page->end - page->next >= 4) {
-		uint32_t header = load32(page->next, page->big_endian);
-		uint32_t type = page->big_endian ? header >> ENTRY_DELTA_BITS : header & 31;
-		uint32_t delta = page->big_endian ? header << 5 >> 5 : header >> 5;
+		struct page_entry entry = entry_at(page->next, page->big_endian);
 
 		page->next += 4;
-		if (G_UNLIKELY(type == ENTRY_LONG || type >= ENTRY_PADDING)) {
-			if (page_pass_long_entry(page, type, delta))
-				return true;
-		} else if (G_LIKELY(type * 4 <= (size_t)(page->end - page->next))) {
-			page->time += delta;
+		if (G_LIKELY(entry_is_short(entry, page->next, page->end))) {
+			page->time += entry.delta;
 			page->data = page->next;
-			page->size = type * 4;
+			page->size = entry.type * 4;
 			page->next += page->size;
 			return true;
-		} else {
+		}
+		if (!entry_is_long(entry)) {
 			page->damaged = true;
 			page->next = page->end;
+		} else if (page_pass_long_entry(page, entry.type, entry.delta)) {
+			return true;
 		}
 	}
 	return false;

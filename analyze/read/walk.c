@@ -270,10 +270,46 @@ const struct record *walk_next(struct walk *walk)
 	return walk->heap_size ? &walk->heap[0].stream->record : next_open_gap(walk);
 }
 
-void walk_reject(struct walk *walk)
+/* Before this time, the first stream's records are the next. */
+static uint64_t lead_until_ns(const struct walk *walk)
+{
+	const struct place *heap = walk->heap;
+	uint64_t rival_ns = LATEST_NS;
+
+	for (size_t child = 1; child <= 2 && child < walk->heap_size; child++)
+		rival_ns = MIN(rival_ns, heap[child].time_ns);
+	return rival_ns;
+}
+
+size_t walk_run(struct walk *walk, struct run_record *records, size_t room)
+{
+	struct stream *stream = walk->heap[0].stream;
+	struct page *page = &stream->page;
+	uint64_t rival_ns = lead_until_ns(walk), time_ns = page->time;
+	const uint8_t *next = page->next, *end = page->end;
+	size_t count = 0;
+
+	if (!walk->plain_time || page->big_endian || time_ns != stream->record.time_ns)
+		return 0;
+	for (; count < room && end - next >= 4; count++) {
+		struct page_entry entry = entry_at(next, false);
+
+		if (!entry_is_short(entry, next + 4, end) || time_ns + entry.delta >= rival_ns)
+			break;
+		time_ns += entry.delta;
+		records[count] = (struct run_record){ time_ns, next + 4, entry.type * 4 };
+		next += 4 + entry.type * 4;
+	}
+	page->next = next;
+	page->time = stream->record.time_ns = time_ns;
+	return count;
+}
+
+void walk_reject(struct walk *walk, uint64_t time_ns)
 {
 	struct stream *stream = walk->heap[0].stream;
 
+	stream->record.time_ns = time_ns;
 	stream->page.damaged = true;
 	stream->page.next = stream->page.end;
 }

@@ -36,8 +36,15 @@ DEFINE_AUTOPTR(walk, walk_free)
 /* Valid until the next call; NULL at the end. */
 const struct record *walk_next(struct walk *walk);
 
-/* Declares the latest record damaged, and with it the rest of its page. */
-void walk_reject(struct walk *walk);
+/*
+ * Takes up to `room` records that follow the latest one in its stream, with no other record, gap
+ * or fault before them, and counts them. The latest must have data.
+ * This is for speed alone: walk_next() gives any that are left.
+ */
+size_t walk_run(struct walk *walk, struct run_record *records, size_t room);
+
+/* Declares a record since walk_next() damaged, and with it the rest of its page. */
+void walk_reject(struct walk *walk, uint64_t time_ns);
 
 const struct walk_faults *walk_faults(const struct walk *walk);
 

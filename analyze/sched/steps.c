@@ -123,3 +123,56 @@ void steps_cut(struct steps *steps, uint64_t time_ns)
 	steps->epoch_count = epoch_of(steps, steps->count - 1) + 1;
 	steps->last_ns = steps_time(steps, steps->count - 1);
 }
+
+#define BINS 32
+
+struct bins {
+	struct bin {
+		uint32_t value;
+		uint64_t ns;
+	} at[BINS];
+	step_adder *add;
+	void *context;
+};
+
+static void empty_bin(const struct bins *bins, struct bin *bin)
+{
+	if (bin->ns)
+		bins->add(bins->context, bin->value, bin->ns);
+	bin->ns = 0;
+}
+
+static inline void put_in_bin(struct bins *bins, uint32_t value, uint64_t ns)
+{
+	struct bin *bin = &bins->at[(value + (value >> 21)) % BINS];
+
+	if (G_UNLIKELY(bin->value != value)) {
+		empty_bin(bins, bin);
+		bin->value = value;
+	}
+	bin->ns += ns;
+}
+
+void steps_sum(const struct steps *steps, struct range range, step_adder *add, void *context)
+{
+	struct bins bins = { .add = add, .context = context };
+	uint32_t first = steps_before(steps, range.start_ns),
+		 end = steps_before(steps, range.end_ns);
+	uint32_t value = first ? steps->at[first - 1].value : 0;
+	uint64_t done_ns = range.start_ns;
+
+	for (uint32_t epoch = epoch_of(steps, first); first < end; epoch++) {
+		uint64_t epoch_ns = (uint64_t)steps->epochs[epoch].time_high << 32;
+		const struct step *step = steps->at + first;
+
+		first = MIN(end, steps_epoch_end(steps, epoch));
+		for (const struct step *stop = steps->at + first; step < stop; step++) {
+			put_in_bin(&bins, value, (epoch_ns | step->time_low) - done_ns);
+			done_ns = epoch_ns | step->time_low;
+			value = step->value;
+		}
+	}
+	put_in_bin(&bins, value, range.end_ns - done_ns);
+	for (size_t i = 0; i < BINS; i++)
+		empty_bin(&bins, &bins.at[i]);
+}

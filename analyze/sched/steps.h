@@ -102,6 +102,11 @@ static inline uint32_t steps_value_set_at(const struct steps *steps, uint64_t ti
 	return steps_found_at(steps, index, time_ns) ? steps->at[index].value : 0;
 }
 
+typedef void step_adder(void *context, uint32_t value, uint64_t ns);
+
+/* How long each value held in a range, in any number of parts. Much faster than a walk. */
+void steps_sum(const struct steps *steps, struct range range, step_adder *add, void *context);
+
 /* The pieces of a range, in order. Two steps at one time give an empty piece. */
 struct step_walk {
 	struct range range; /* the current piece, clipped to the walk */

@@ -153,16 +153,11 @@ static void choose_letters(struct section *section, task_id party)
 /* The sign of whoever had most of a cell. */
 static char cell_sign(const struct section *section, uint32_t cpu, struct range cell)
 {
-	const struct model *model = section->report->model;
-	struct tally holders = { 0 };
-	struct cpu_walk walk;
-
-	for (cpu_walk(&walk, model, cpu, cell); cpu_next(&walk);)
-		tally_add(&holders, model_party(model, walk.slice.task),
-			  range_ns(walk.slice.range));
-
-	g_autoptr(GArray) shares = tally_take(&holders);
-	task_id most = shares->len ? share_at(shares, 0)->key : NO_TASK;
+	struct cpu_use use = cpu_use_in(section->report->model, cpu, cell);
+	g_autoptr(GArray) shares = use.tasks;
+	task_id most = shares->len && share_at(shares, 0)->ns > use.unknown_ns
+			       ? share_at(shares, 0)->key
+			       : NO_TASK;
 
 	for (size_t i = 0; i < section->letters; i++)
 		if (section->lettered[i] == most)
