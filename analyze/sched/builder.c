@@ -243,6 +243,29 @@ static bool check_limits(const struct builder *builder, GError **error)
 	return true;
 }
 
+/* Applies a switch or a wake-up that leaves apply() nothing else to do, as nearly all do. */
+static inline bool apply_routine(struct builder *builder, const struct event *event)
+{
+	struct live_cpu *live = &builder->cpus[event->cpu];
+	uint32_t bit = EVENT_BIT(event->kind);
+
+	if (!(builder->routine & bit) || event->time_ns - live->vouched_ns > SILENCE_NS)
+		return false;
+	if (event->kind == EVENT_SWITCH) {
+		if (event->sw.prev_tid != live->tid || live->tid < 0 ||
+		    rival_cpu(builder, event) != UNKNOWN_CPU)
+			return false;
+		live->vouched_ns = event->time_ns;
+		on_switch(builder, event);
+	} else {
+		if (event->tid != live->tid || live->tid < 0)
+			return false;
+		live->vouched_ns = event->time_ns;
+		on_wake(builder, event);
+	}
+	return true;
+}
+
 bool builder_feed(void *context, const struct event *events, size_t count, GError **error)
 {
 	struct builder *builder = context;
@@ -254,9 +277,14 @@ bool builder_feed(void *context, const struct event *events, size_t count, GErro
 	if (!model->seen && !builder->held->len)
 		model->window.start_ns = events[0].time_ns;
 	model->window.end_ns = events[count - 1].time_ns;
-	for (; done < count && !builder->held->len; done++) {
+	builder->routine =
+		model->seen & ~builder->heard &
+		(EVENT_BIT(EVENT_SWITCH) | EVENT_BIT(EVENT_WAKING) | EVENT_BIT(EVENT_WAKEUP));
+	for (size_t end = builder->held->len ? 0 : count; done < end; done++) {
 		if (G_UNLIKELY(events[done].cpu >= model->cpu_count))
 			cpus_extend(builder, events[done].cpu);
+		if (G_LIKELY(apply_routine(builder, &events[done])))
+			continue;
 		if (G_UNLIKELY(contradicts(builder, &events[done])))
 			break;
 		apply(builder, &events[done]);

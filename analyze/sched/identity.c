@@ -44,6 +44,14 @@ struct live_task *task_add(struct builder *builder, int32_t tid)
 	return task;
 }
 
+void task_rename(struct live_task *task, name_id comm, uint64_t time_ns)
+{
+	if (comm == NO_NAME)
+		return;
+	task->comm = comm;
+	steps_add(&task->task.names, time_ns, comm);
+}
+
 void on_fork(struct builder *builder, const struct event *event)
 {
 	const struct live_task *parent = builder->cpus[event->cpu].holder;

@@ -45,8 +45,8 @@ static void revise_state(struct live_task *task, union state_value value)
 	steps_replace_last(&task->task.states, value.bits);
 }
 
-static inline void hold(struct builder *builder, uint32_t cpu, struct live_task *task,
-			uint64_t since_ns)
+G_ALWAYS_INLINE static inline void hold(struct builder *builder, uint32_t cpu,
+					struct live_task *task, uint64_t since_ns)
 {
 	builder->cpus[cpu].holder = task;
 	builder->cpus[cpu].tid = task->record_tid;
@@ -191,8 +191,8 @@ static inline void switch_out(struct builder *builder, const struct event *event
 }
 
 /* A task is switched in that was not waiting on this CPU's queue. */
-static void arrive_unannounced(struct builder *builder, const struct event *event,
-			       struct live_task *task)
+G_GNUC_NO_INLINE static void arrive_unannounced(struct builder *builder, const struct event *event,
+						struct live_task *task)
 {
 	carry_waking(task);
 
@@ -229,7 +229,8 @@ void on_switch(struct builder *builder, const struct event *event)
 	struct live_task *next = task_get(builder, event->sw.next_tid);
 	union state_value now = state_now(next);
 
-	if (now.state != STATE_RUNNABLE || now.cpu_plus_1 != event->cpu + 1)
+	if (G_UNLIKELY(now.state != STATE_RUNNABLE || now.cpu_plus_1 != event->cpu + 1) &&
+	    next->id != IDLE_TASK)
 		arrive_unannounced(builder, event, next);
 	next->prio = event->sw.next_prio;
 	task_name(next, event->sw.next_comm, event->time_ns);

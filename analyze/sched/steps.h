@@ -32,7 +32,7 @@ struct steps {
 
 void steps_clear(struct steps *steps);
 
-void steps_make_room(struct steps *steps, uint64_t time_ns);
+__attribute__((cold)) void steps_make_room(struct steps *steps, uint64_t time_ns);
 
 /* A time before the last step's counts as that step's. */
 static inline void steps_add(struct steps *steps, uint64_t time_ns, uint32_t value)

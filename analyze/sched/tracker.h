@@ -59,6 +59,8 @@ struct builder {
 
 	GArray *listeners;
 	uint32_t heard;
+	uint32_t
+		routine; /* EVENT_BIT of the switches and wake-ups that are neither new nor heard */
 
 	GArray *held; /* events waiting for what follows to explain the first */
 	size_t held_from;
@@ -89,8 +91,9 @@ static inline int32_t event_holder(const struct event *event)
 
 /* identity.c: which task a tid means, and its names. */
 
-struct live_task *task_add(struct builder *builder, int32_t tid);
-struct live_task *task_with_odd_tid(const struct builder *builder, int32_t tid);
+__attribute__((cold)) struct live_task *task_add(struct builder *builder, int32_t tid);
+__attribute__((cold)) struct live_task *task_with_odd_tid(const struct builder *builder,
+							  int32_t tid);
 
 /* The latest task with a tid, perhaps dead; NULL if none. */
 static inline struct live_task *task_lookup(const struct builder *builder, int32_t tid)
@@ -108,12 +111,12 @@ static inline struct live_task *task_get(struct builder *builder, int32_t tid)
 	return G_LIKELY(task && !task->task.died_ns) ? task : task_add(builder, tid);
 }
 
+void task_rename(struct live_task *task, name_id comm, uint64_t time_ns);
+
 static inline void task_name(struct live_task *task, name_id comm, uint64_t time_ns)
 {
-	if (G_UNLIKELY(comm != task->comm && comm != NO_NAME && task->id != IDLE_TASK)) {
-		task->comm = comm;
-		steps_add(&task->task.names, time_ns, comm);
-	}
+	if (G_UNLIKELY(comm != task->comm) && task->id != IDLE_TASK)
+		task_rename(task, comm, time_ns);
 }
 
 void identity_swap_tids(struct builder *builder, const struct event *exec, uint64_t time_ns);
