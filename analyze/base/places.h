@@ -30,7 +30,7 @@ static inline struct place_slot *places_slot(const struct places *places, uint64
 {
 	uint32_t at = key * UINT64_C(0x9e3779b97f4a7c15) >> places->shift;
 
-	while (places->slots[at].key != key && places->slots[at].place_plus_1)
+	while (G_UNLIKELY(places->slots[at].key != key) && places->slots[at].place_plus_1)
 		at = (at + 1) & places->mask;
 	return &places->slots[at];
 }
@@ -39,7 +39,7 @@ static inline struct place_slot *places_slot(const struct places *places, uint64
 
 static inline uint32_t places_find(const struct places *places, uint64_t key)
 {
-	return places->slots ? places_slot(places, key)->place_plus_1 - 1 : NO_PLACE;
+	return G_LIKELY(places->slots) ? places_slot(places, key)->place_plus_1 - 1 : NO_PLACE;
 }
 
 /* A new key gets the next place. */

@@ -25,6 +25,7 @@ struct follower {
 	piece_visitor *visit;
 	void *context;
 	GArray *backlog;
+	uint64_t weight; /* how many threads' waits are being followed at once */
 	struct piece piece;
 	struct range quiet; /* has no interrupt on quiet_cpu; most pieces then need no search */
 	int quiet_cpu;
@@ -36,6 +37,7 @@ static inline void emit(struct follower *follower, struct range range, cause_key
 	if (!range_ns(range))
 		return;
 	follower->piece.range = range;
+	follower->piece.ns = follower->weight * range_ns(range);
 	follower->piece.cause = cause;
 	follower->visit(follower->context, &follower->piece);
 }
@@ -237,9 +239,8 @@ static void follower_init(struct follower *follower, const struct model *model, 
 	follower->context = context;
 	follower->backlog = backlog;
 	follower->quiet_cpu = UNKNOWN_CPU;
-	follower->piece = (struct piece){ .weight = 1,
-					  .best_prio = NORMAL_PRIO_FROM,
-					  .chain = follower->chain };
+	follower->weight = 1;
+	follower->piece = (struct piece){ .best_prio = NORMAL_PRIO_FROM, .chain = follower->chain };
 }
 
 void chain_follow_later(const struct model *model, task_id task, struct range range,
@@ -262,7 +263,7 @@ static void settle_wait(void *context, uint32_t id, uint16_t flags, struct range
 {
 	struct follower *follower = context;
 
-	follower->piece.weight = weight;
+	follower->weight = weight;
 	if (flags & (IS_SLEEPING | IS_BLOCKED)) {
 		follower->chain[0] =
 			(struct link){ NO_TASK, NO_TASK,

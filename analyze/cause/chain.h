@@ -60,7 +60,7 @@ struct link {
 
 struct piece {
 	struct range range;
-	uint64_t weight; /* how many threads' waits it stands for; 1 unless a backlog is used */
+	uint64_t ns; /* its length, times the waits that it stands for if a backlog is used */
 	cause_key cause;
 	cause_key held_by; /* the same, but for an interrupt: the cause that it was taken out of */
 	task_id holder;	   /* who was on `cpu`, where the cause names a task */
@@ -69,11 +69,6 @@ struct piece {
 	int best_prio;		  /* of the links before the last; at most NORMAL_PRIO_FROM */
 	const struct link *chain; /* [0] is the thread; [depth] is whose time this is */
 };
-
-static inline uint64_t piece_ns(const struct piece *piece)
-{
-	return piece->weight * range_ns(piece->range);
-}
 
 /* A piece that stands for many: the longest. */
 struct example {

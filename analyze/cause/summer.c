@@ -9,33 +9,10 @@ void summer_start(struct summer *summer, const struct model *model, struct tree 
 	summer->explanation->causes = g_array_new(FALSE, FALSE, sizeof(struct cause));
 }
 
-static inline uint32_t place_of(struct summer *summer, cause_key key)
+uint32_t summer_add_cause(struct summer *summer, cause_key key)
 {
-	uint32_t place = places_find(&summer->places, key);
-
-	if (G_LIKELY(place != NO_PLACE))
-		return place;
 	g_array_append_vals(summer->explanation->causes, &(struct cause){ .key = key }, 1);
 	return places_add(&summer->places, key);
-}
-
-uint32_t summer_add(struct summer *summer, const struct piece *piece)
-{
-	uint32_t place = place_of(summer, piece->cause);
-	struct cause *cause = &g_array_index(summer->explanation->causes, struct cause, place);
-
-	cause->ns += piece_ns(piece);
-	example_offer(&cause->longest, piece);
-	if (G_UNLIKELY(piece_is_inversion(summer->model, piece)))
-		cause->inversion_ns += piece_ns(piece);
-	if (piece->chain[0].state == STATE_RUNNING) {
-		summer->explanation->migrations +=
-			summer->last_cpu != UNKNOWN_CPU && summer->last_cpu != piece->cpu;
-		summer->last_cpu = piece->cpu;
-	}
-	if (summer->tree)
-		tree_add(summer->tree, piece);
-	return place;
 }
 
 static void add_piece(void *summer, const struct piece *piece)
@@ -80,7 +57,7 @@ void summer_absorb(struct summer *summer, const struct explanation *other)
 		blows_absorb(sum->blows, other->blows);
 	for (size_t i = 0; i < other->causes->len; i++) {
 		const struct cause *part = cause_at(other, i);
-		uint32_t place = place_of(summer, part->key);
+		uint32_t place = summer_place(summer, part->key);
 		struct cause *cause = &g_array_index(sum->causes, struct cause, place);
 
 		cause->ns += part->ns;

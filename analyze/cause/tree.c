@@ -3,10 +3,6 @@
 /* Past this many nodes no new waker is added, which bounds a storm of wake-ups among many tasks. */
 #define TREE_NODES 20000
 
-/* Under its parent, a node goes by its cause_key; or by these, which no cause_key equals. */
-#define WAKER_KEY(party) TAGGED(party, 0x80)
-#define STATE_KEY(party, state) TAGGED(party, 0x81 + (state))
-
 void node_free(void *pointer)
 {
 	struct node *node = pointer;
@@ -19,13 +15,6 @@ void tree_start(struct tree *tree, unsigned int depth)
 {
 	*tree = (struct tree){ depth, .root = g_new0(struct node, 1), .nodes = g_ptr_array_new() };
 	*tree->root = (struct node){ .type = NODE_TASK, .id = NO_TASK, .place = NO_PLACE };
-}
-
-static inline struct node *find(const struct tree *tree, const struct node *under, uint32_t key)
-{
-	uint32_t place = places_find(&tree->places, (uint64_t)under->place << 32 | key);
-
-	return place == NO_PLACE ? NULL : g_ptr_array_index(tree->nodes, place);
 }
 
 /* A node that is to be found under `under`, which is its parent or, for a state, the one above. */
@@ -43,82 +32,33 @@ static struct node *add(struct tree *tree, const struct node *under, uint32_t ke
 	return node;
 }
 
-static inline struct node *own_state(struct tree *tree, enum state state)
+struct node *tree_add_own_state(struct tree *tree, enum state state)
 {
-	if (G_UNLIKELY(!tree->own_states[state]))
-		tree->own_states[state] = add(tree, tree->root, STATE_KEY(NO_TASK, state),
-					      tree->root, NODE_STATE, state);
-	return tree->own_states[state];
+	return tree->own_states[state] = add(tree, tree->root, STATE_KEY(NO_TASK, state),
+					     tree->root, NODE_STATE, state);
+}
+
+struct node *tree_add_cause(struct tree *tree, struct node *state, cause_key key)
+{
+	return add(tree, state, key, state, NODE_CAUSE, key);
 }
 
 static struct node *add_waker_state(struct tree *tree, struct node *sleep, task_id party,
 				    enum state state)
 {
-	struct node *waker = find(tree, sleep, WAKER_KEY(party));
+	struct node *waker = tree_find(tree, sleep, WAKER_KEY(party));
 
 	if (!waker)
 		waker = add(tree, sleep, WAKER_KEY(party), sleep, NODE_TASK, party);
 	return add(tree, sleep, STATE_KEY(party, state), waker, NODE_STATE, state);
 }
 
-/* The state of a sleep's waker; NULL if the tree has no room for the waker. */
-static inline struct node *waker_state(struct tree *tree, struct node *sleep,
-				       const struct link *link)
+struct node *tree_add_waker(struct tree *tree, struct node *sleep, const struct link *link)
 {
-	struct node *state = find(tree, sleep, STATE_KEY(link->party, link->state));
-
-	if (G_LIKELY(state))
-		return state;
-	if (tree->nodes->len <= TREE_NODES || find(tree, sleep, WAKER_KEY(link->party)))
+	if (tree->nodes->len <= TREE_NODES || tree_find(tree, sleep, WAKER_KEY(link->party)))
 		return add_waker_state(tree, sleep, link->party, link->state);
 	tree->left_out = true;
 	return NULL;
-}
-
-static inline struct node *cause_under(struct tree *tree, struct node *state, cause_key key)
-{
-	struct node *cause = find(tree, state, key);
-
-	return G_LIKELY(cause) ? cause : add(tree, state, key, state, NODE_CAUSE, key);
-}
-
-static inline struct node *node_of(struct tree *tree, const struct piece *piece)
-{
-	struct node *state = own_state(tree, piece->chain[0].state);
-
-	if (!tree->depth && state_is_asleep(state->id))
-		return state;
-	for (unsigned int depth = 1; depth <= piece->depth; depth++) {
-		struct node *next = depth <= tree->depth
-					    ? waker_state(tree, state, &piece->chain[depth])
-					    : NULL;
-
-		if (!next)
-			return cause_under(tree, state, piece->held_by);
-		state = next;
-	}
-	if (state->id == STATE_RUNNING)
-		return piece->cause == piece->held_by ? state
-						      : cause_under(tree, state, piece->cause);
-	return state->id == STATE_UNKNOWN ? state : cause_under(tree, state, piece->held_by);
-}
-
-static inline void add_time(struct node *node, uint64_t ns, int cpu)
-{
-	if (node->cpu != cpu)
-		node->cpu = node->ns ? UNKNOWN_CPU : cpu;
-	node->ns += ns;
-}
-
-/* Only the deepest node counts a piece; tree_finish() gives it to those above. */
-void tree_add(struct tree *tree, const struct piece *piece)
-{
-	struct node *node = node_of(tree, piece);
-
-	add_time(node, piece_ns(piece), piece->cpu);
-	node->times += node->end_ns != piece->range.start_ns;
-	node->end_ns = piece->range.end_ns;
-	example_offer(&node->longest, piece);
 }
 
 static void absorb_node(struct tree *tree, struct node *node, const struct node *later)
@@ -126,14 +66,14 @@ static void absorb_node(struct tree *tree, struct node *node, const struct node 
 	const struct node *child, *state;
 
 	if (later->ns)
-		add_time(node, later->ns, later->cpu);
+		node_add_time(node, later->ns, later->cpu);
 	node->times += later->times;
 	example_merge(&node->longest, &later->longest);
 	for (size_t i = 0; (child = node_child(later, i)); i++) {
 		if (child->type == NODE_CAUSE)
-			absorb_node(tree, cause_under(tree, node, child->id), child);
+			absorb_node(tree, tree_cause(tree, node, child->id), child);
 		for (size_t k = 0; (state = node_child(child, k)); k++) {
-			struct node *own = find(tree, node, STATE_KEY(child->id, state->id));
+			struct node *own = tree_find(tree, node, STATE_KEY(child->id, state->id));
 
 			absorb_node(tree,
 				    own ? own : add_waker_state(tree, node, child->id, state->id),
@@ -154,7 +94,7 @@ void tree_absorb(struct tree *tree, struct tree *later)
 	const struct node *state;
 
 	for (size_t i = 0; (state = node_child(later->root, i)); i++)
-		absorb_node(tree, own_state(tree, state->id), state);
+		absorb_node(tree, tree_own_state(tree, state->id), state);
 	node_free(take_root(later));
 }
 
@@ -175,7 +115,7 @@ static void sum_up(struct node *node)
 		struct node *child = g_ptr_array_index(node->children, i);
 
 		sum_up(child);
-		add_time(node, child->ns, child->cpu);
+		node_add_time(node, child->ns, child->cpu);
 		example_merge(&node->longest, &child->longest);
 	}
 	g_ptr_array_sort(node->children, in_order);

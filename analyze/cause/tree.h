@@ -13,7 +13,6 @@ struct tree {
 };
 
 void tree_start(struct tree *tree, unsigned int depth);
-void tree_add(struct tree *tree, const struct piece *piece);
 
 /* Adds a tree of later pieces, whatever its size, and frees it. */
 void tree_absorb(struct tree *tree, struct tree *later);
@@ -21,3 +20,80 @@ void tree_absorb(struct tree *tree, struct tree *later);
 /* Gives the root, with every node summed and sorted. */
 struct node *tree_finish(struct tree *tree);
 void node_free(void *pointer);
+
+/* The rest is tree_add(), which runs for every piece, and its parts. */
+
+/* Under its parent, a node goes by its cause_key; or by these, which no cause_key equals. */
+#define WAKER_KEY(party) TAGGED(party, 0x80)
+#define STATE_KEY(party, state) TAGGED(party, 0x81 + (state))
+
+struct node *tree_add_own_state(struct tree *tree, enum state state);
+struct node *tree_add_cause(struct tree *tree, struct node *state, cause_key key);
+
+/* Gives the waker's state; NULL if the tree has no room for the waker. */
+struct node *tree_add_waker(struct tree *tree, struct node *sleep, const struct link *link);
+
+static inline struct node *tree_find(const struct tree *tree, const struct node *under,
+				     uint32_t key)
+{
+	uint32_t place = places_find(&tree->places, (uint64_t)under->place << 32 | key);
+
+	return G_LIKELY(place != NO_PLACE) ? g_ptr_array_index(tree->nodes, place) : NULL;
+}
+
+static inline struct node *tree_own_state(struct tree *tree, enum state state)
+{
+	return G_LIKELY(tree->own_states[state]) ? tree->own_states[state]
+						 : tree_add_own_state(tree, state);
+}
+
+static inline struct node *tree_cause(struct tree *tree, struct node *state, cause_key key)
+{
+	struct node *cause = tree_find(tree, state, key);
+
+	return G_LIKELY(cause) ? cause : tree_add_cause(tree, state, key);
+}
+
+G_ALWAYS_INLINE static inline struct node *tree_node_of(struct tree *tree,
+							const struct piece *piece)
+{
+	enum state last = piece->chain[0].state;
+	struct node *state = tree_own_state(tree, last);
+
+	if (!tree->depth && state_is_asleep(last))
+		return state;
+	for (unsigned int depth = 1; depth <= piece->depth; depth++) {
+		const struct link *link = &piece->chain[depth];
+		struct node *next = NULL;
+
+		if (depth <= tree->depth)
+			next = tree_find(tree, state, STATE_KEY(link->party, link->state))
+				       ?: tree_add_waker(tree, state, link);
+		if (!next)
+			return tree_cause(tree, state, piece->held_by);
+		state = next;
+		last = link->state;
+	}
+	if (last == STATE_RUNNING)
+		return piece->cause == piece->held_by ? state
+						      : tree_cause(tree, state, piece->cause);
+	return last == STATE_UNKNOWN ? state : tree_cause(tree, state, piece->held_by);
+}
+
+static inline void node_add_time(struct node *node, uint64_t ns, int cpu)
+{
+	if (G_UNLIKELY(node->cpu != cpu))
+		node->cpu = node->ns ? UNKNOWN_CPU : cpu;
+	node->ns += ns;
+}
+
+/* Only the deepest node counts a piece; tree_finish() gives it to those above. */
+G_ALWAYS_INLINE static inline void tree_add(struct tree *tree, const struct piece *piece)
+{
+	struct node *node = tree_node_of(tree, piece);
+
+	node_add_time(node, piece->ns, piece->cpu);
+	node->times += node->end_ns != piece->range.start_ns;
+	node->end_ns = piece->range.end_ns;
+	example_offer(&node->longest, piece);
+}

@@ -1,5 +1,10 @@
 #include "sched/steps.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define BATCH_STEPS 16384
+
 void steps_clear(struct steps *steps)
 {
 	g_free(steps->at);
@@ -7,14 +12,32 @@ void steps_clear(struct steps *steps)
 	*steps = (struct steps){ 0 };
 }
 
+/* Asks for the pages in one go, which costs less than a fault for each. */
+static void prefault(struct step *first, size_t count)
+{
+	char *start = (char *)first - (uintptr_t)first % sysconf(_SC_PAGESIZE);
+
+	madvise(start, (char *)(first + count) - start, MADV_POPULATE_WRITE);
+}
+
+/* Long timelines get their room in batches, so that no more than one is there unused. */
+static void grow(struct steps *steps)
+{
+	if (steps->room == steps->allocated) {
+		steps->allocated = MIN((uint64_t)steps->room + steps->room / 2 + 3, UINT32_MAX);
+		steps->at = g_renew(struct step, steps->at, steps->allocated);
+	}
+	steps->room += MIN(steps->allocated - steps->room, BATCH_STEPS);
+	if (steps->count >= 4 * BATCH_STEPS)
+		prefault(steps->at + steps->count, steps->room - steps->count);
+}
+
 void steps_make_room(struct steps *steps, uint64_t time_ns)
 {
 	uint32_t epochs = steps->epoch_count;
 
-	if (steps->count == steps->room) {
-		steps->room = MIN((uint64_t)steps->room + steps->room / 2 + 3, UINT32_MAX);
-		steps->at = g_renew(struct step, steps->at, steps->room);
-	}
+	if (steps->count == steps->room)
+		grow(steps);
 	if (epochs && steps->epochs[epochs - 1].time_high == time_ns >> 32)
 		return;
 	if (!(epochs & (epochs - 1)))

@@ -25,7 +25,7 @@ struct step_hint {
 struct steps {
 	struct step *at;
 	struct epoch *epochs;
-	uint32_t count, room, epoch_count;
+	uint32_t count, room, allocated, epoch_count;
 	struct step_hint hint;
 	uint64_t last_ns; /* of the last step; 0 if there is none */
 };
