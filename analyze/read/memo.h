@@ -6,7 +6,7 @@
 
 #define COMM_BYTES 16
 
-#define MEMO_NAME_BITS 12
+#define MEMO_NAME_BITS 14
 #define MEMO_LINE_BITS 8
 #define MEMO_LINE_BYTES 80
 

@@ -51,7 +51,7 @@ void irq_abandon(struct builder *builder, uint32_t cpu)
 	for (; live->depth; live->depth--)
 		for (uint32_t i = live->open[live->depth - 1].first_step; i < steps->count; i++)
 			if (ID_OF(steps->at[i].value) == innermost(live))
-				steps->at[i].value = NO_IRQ;
+				steps_replace(steps, i, NO_IRQ);
 }
 
 void on_irq_enter(struct builder *builder, const struct event *event)

@@ -145,6 +145,7 @@ void steps_cut(struct steps *steps, uint64_t time_ns)
 	steps->hint = (struct step_hint){ 0 };
 	steps->epoch_count = epoch_of(steps, steps->count - 1) + 1;
 	steps->last_ns = steps_time(steps, steps->count - 1);
+	steps->last_value = steps->at[steps->count - 1].value;
 }
 
 #define BINS 32

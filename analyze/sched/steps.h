@@ -24,10 +24,12 @@ struct step_hint {
 /* Zeroed, it is empty. A search leaves a hint for the next, so one thread uses it at a time. */
 struct steps {
 	struct step *at;
-	struct epoch *epochs;
-	uint32_t count, room, allocated, epoch_count;
+	uint32_t count, room;
+	uint64_t last_ns;    /* of the last step; 0 if there is none */
+	uint32_t last_value; /* likewise; the step itself is often out of the cache */
+	uint32_t allocated, epoch_count;
 	struct step_hint hint;
-	uint64_t last_ns; /* of the last step; 0 if there is none */
+	struct epoch *epochs;
 };
 
 void steps_clear(struct steps *steps);
@@ -42,17 +44,25 @@ static inline void steps_add(struct steps *steps, uint64_t time_ns, uint32_t val
 		steps_make_room(steps, time_ns);
 	steps->at[steps->count++] = (struct step){ (uint32_t)time_ns, value };
 	steps->last_ns = time_ns;
+	steps->last_value = value;
 }
 
 static inline uint32_t steps_last(const struct steps *steps)
 {
-	return steps->count ? steps->at[steps->count - 1].value : 0;
+	return steps->last_value;
+}
+
+static inline void steps_replace(struct steps *steps, uint32_t index, uint32_t value)
+{
+	steps->at[index].value = value;
+	if (index == steps->count - 1)
+		steps->last_value = value;
 }
 
 /* There must be a step. */
 static inline void steps_replace_last(struct steps *steps, uint32_t value)
 {
-	steps->at[steps->count - 1].value = value;
+	steps_replace(steps, steps->count - 1, value);
 }
 
 /* Removes the steps at or after a time. */

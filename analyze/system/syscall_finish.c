@@ -99,7 +99,7 @@ static void settle_step(const struct syscall_log *log, task_id task, uint32_t st
 	/* What a signal handler's return restores is a register, not a result. */
 	if (stretch.error && g_str_has_suffix(step_name(log, caller, step), "sigreturn"))
 		stretch.error = 0;
-	caller->steps.at[step].value = stretch.bits;
+	steps_replace(&caller->steps, step, stretch.bits);
 }
 
 static void finish_caller(struct syscall_log *log, task_id task)
@@ -110,7 +110,7 @@ static void finish_caller(struct syscall_log *log, task_id task)
 	for (size_t i = 0; i < caller->images->len; i++)
 		image_at(caller, i)->compat = is_compat(log, image_at(caller, i), !i && inherited);
 	if (is_fork_return(log, task))
-		caller->steps.at[0].value = (union stretch){ .mode = MODE_KERNEL }.bits;
+		steps_replace(&caller->steps, 0, (union stretch){ .mode = MODE_KERNEL }.bits);
 	disown_checks(log, caller);
 	for (uint32_t step = 0; step < caller->steps.count; step++)
 		settle_step(log, task, step);

@@ -3,6 +3,11 @@
 
 #define COUNT 3000
 
+static void add_weighted(void *sum, uint32_t value, uint64_t ns)
+{
+	*(uint64_t *)sum += value * ns;
+}
+
 /* Gaps from nothing to minutes, so that steps share a time and epochs are skipped. */
 static void searches_and_walks_agree_with_a_plain_array(G_GNUC_UNUSED void **state)
 {
@@ -22,12 +27,14 @@ static void searches_and_walks_agree_with_a_plain_array(G_GNUC_UNUSED void **sta
 			 done_ns = start_ns;
 		struct range range = { start_ns, start_ns + (UINT64_C(1) << 34) };
 		struct step_walk walk;
+		uint64_t walked = 0, summed = 0;
 
 		while (before < COUNT && times[before] < start_ns)
 			before++;
 		assert_int_equal(steps_before(&steps, start_ns), before);
 		for (steps_walk(&walk, &steps, range); steps_next(&walk);
 		     done_ns = walk.range.end_ns) {
+			walked += walk.value * range_ns(walk.range);
 			assert_int_equal(walk.range.start_ns, done_ns);
 			assert_int_equal(walk.whole.start_ns,
 					 walk.value ? times[walk.value - 1] : 0);
@@ -35,7 +42,26 @@ static void searches_and_walks_agree_with_a_plain_array(G_GNUC_UNUSED void **sta
 					 walk.value < COUNT ? times[walk.value] : UINT64_MAX);
 		}
 		assert_int_equal(done_ns, range.end_ns);
+		steps_sum(&steps, range, add_weighted, &summed);
+		assert_int_equal(summed, walked);
 	}
+	steps_clear(&steps);
+}
+
+static void a_search_does_not_hide_later_steps(G_GNUC_UNUSED void **state)
+{
+	struct steps steps = { 0 };
+	struct step_walk walk;
+	uint32_t pieces = 0;
+
+	for (uint32_t i = 1; i <= 40; i++) {
+		steps_add(&steps, 10 * i, i);
+		if (i == 20)
+			assert_int_equal(steps_before(&steps, 55), 5);
+	}
+	for (steps_walk(&walk, &steps, (struct range){ 55, 405 }); steps_next(&walk);)
+		assert_int_equal(walk.value, 5 + pieces++);
+	assert_int_equal(pieces, 36);
 	steps_clear(&steps);
 }
 
@@ -46,6 +72,7 @@ static void a_cut_leaves_room_to_go_on(G_GNUC_UNUSED void **state)
 	for (uint32_t i = 1; i <= 9; i++)
 		steps_add(&steps, i * 3 * NS_PER_S, i);
 	steps_cut(&steps, 12 * NS_PER_S);
+	assert_int_equal(steps_last(&steps), 3);
 	steps_add(&steps, 100 * NS_PER_S, 50);
 	assert_int_equal(steps_value(&steps, 99 * NS_PER_S), 3);
 	assert_int_equal(steps_value(&steps, 100 * NS_PER_S), 50);
@@ -57,6 +84,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(searches_and_walks_agree_with_a_plain_array),
+		cmocka_unit_test(a_search_does_not_hide_later_steps),
 		cmocka_unit_test(a_cut_leaves_room_to_go_on),
 	};
 
