@@ -2,15 +2,13 @@
 
 #include "base/relay.h"
 #include "base/warnings.h"
+#include "cmd/verb.h"
 #include "interval/estimate_trace.h"
 #include "view/text.h"
 
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
-
-#define PROGRESS_DELAY_US 500000
-#define PROGRESS_PERIOD_US 100000
+#include <sys/stat.h>
 
 static bool parse_count(const char *option, const char *text, uint64_t least, uint64_t *value,
 			GError **error)
@@ -83,25 +81,6 @@ bool question_parse(struct question *question, const struct query *query, GError
 	return parse_selector(&question->selector, query, error);
 }
 
-struct progress {
-	int64_t due_us;
-	bool shown;
-};
-
-static void show_progress(void *context, uint64_t done, uint64_t total)
-{
-	struct progress *progress = context;
-	int64_t now_us = g_get_monotonic_time();
-
-	if (now_us < progress->due_us)
-		return;
-	*progress = (struct progress){ now_us + PROGRESS_PERIOD_US, true };
-	if (total)
-		fprintf(stderr, "\rReading: %s\033[K", text_percent(done, total, 0).s);
-	else
-		fprintf(stderr, "\rReading: %s MB\033[K", text_count(done / 1000000).s);
-}
-
 static bool read_observation(struct analysis *analysis, const struct attachment *attachment,
 			     const char *path, bool wanted, GError **error)
 {
@@ -120,22 +99,19 @@ static bool read_observation(struct analysis *analysis, const struct attachment 
 static bool read_model(struct analysis *analysis, const char *path, struct capture_options capture,
 		       const struct analysis_options *options, GError **error)
 {
-	struct progress progress = { g_get_monotonic_time() + PROGRESS_DELAY_US };
 	g_autoptr(builder) builder = builder_new(analysis->facts);
 
 	for (size_t i = 0; options && i < options->listener_count; i++)
 		builder_listen(builder, options->listeners[i]);
-	if (isatty(STDERR_FILENO)) {
-		capture.progress = show_progress;
-		capture.progress_context = &progress;
-	}
+	capture.progress = progress_of_reading;
+	capture.progress_context = analysis->progress;
+
 	struct relay *relay = relay_new(builder_feed, builder);
 	bool read = capture_read(path, &capture, analysis->facts, relay_feed, relay, error);
 
 	if (relay_finish(relay, read ? error : NULL) && read)
 		analysis->model = builder_finish(builder, error);
-	if (progress.shown)
-		fputs("\r\033[K", stderr);
+	progress_enter(analysis->progress, PHASE_ANALYSING);
 	if (!analysis->model)
 		return false;
 
@@ -159,6 +135,7 @@ struct analysis *analysis_load(const struct query *query, const struct analysis_
 	struct question question;
 
 	analysis->facts = facts_new();
+	analysis->progress = progress_new(PHASE_READING);
 	if (!question_parse(&question, query, error) ||
 	    !read_model(analysis, query->input, question.capture, options, error))
 		return NULL;
@@ -181,11 +158,28 @@ void analysis_free(struct analysis *analysis)
 {
 	if (!analysis)
 		return;
+	progress_free(analysis->progress);
 	observation_free(analysis->observation);
 	selection_free(analysis->selection);
 	model_free(analysis->model);
 	facts_free(analysis->facts);
 	g_free(analysis);
+}
+
+void analysis_yield_to(const struct analysis *analysis, FILE *out)
+{
+	struct stat status;
+	bool is_file = !fstat(fileno(out), &status) && S_ISREG(status.st_mode);
+
+	/* A pipe may lead to the terminal too. */
+	progress_enter(analysis->progress, is_file ? PHASE_WRITING : PHASE_SILENT);
+}
+
+void analysis_start_output(const struct analysis *analysis, FILE *out)
+{
+	progress_enter(analysis->progress, PHASE_SILENT);
+	say_warnings(analysis->facts->warnings);
+	analysis_yield_to(analysis, out);
 }
 
 char *analysis_arguments(const struct query *query)

@@ -2,10 +2,13 @@
 #pragma once
 
 #include "base/observation.h"
+#include "cmd/progress.h"
 #include "cmd/query.h"
 #include "interval/selection.h"
 #include "read/capture.h"
 #include "sched/builder.h"
+
+#include <stdio.h>
 
 /* A query's values, parsed. The strings are the query's. */
 struct question {
@@ -17,7 +20,8 @@ struct question {
 bool question_parse(struct question *question, const struct query *query, GError **error);
 
 struct analysis {
-	struct facts *facts; /* its warnings are all of them: say them with say_warnings() */
+	struct facts *facts; /* its warnings are all of them */
+	struct progress *progress;
 	struct model *model;
 	struct selection *selection;
 	struct observation *observation; /* NULL unless it was recorded with --unprivileged */
@@ -36,6 +40,12 @@ struct analysis *analysis_load(const struct query *query, const struct analysis_
 			       GError **error);
 void analysis_free(struct analysis *analysis);
 DEFINE_AUTOPTR(analysis, analysis_free)
+
+/* Call it before writing to `out`. Progress goes on being shown only if that is a file. */
+void analysis_yield_to(const struct analysis *analysis, FILE *out);
+
+/* Says the warnings, and then does the same. */
+void analysis_start_output(const struct analysis *analysis, FILE *out);
 
 /* " FILE --from A ...": the words that make another verb select the same, but for --interval. */
 char *analysis_arguments(const struct query *query);

@@ -29,7 +29,12 @@ static struct analysis *load(struct query query, char *path, GError **error)
 static bool compare(const struct query *query, char *old_path, char *new_path, GError **error)
 {
 	g_autoptr(analysis) old = load(*query, old_path, error);
-	g_autoptr(analysis) new = old ? load(*query, new_path, error) : NULL;
+
+	if (!old)
+		return false;
+	progress_enter(old->progress, PHASE_SILENT);
+
+	g_autoptr(analysis) new = load(*query, new_path, error);
 
 	if (!new)
 		return false;
@@ -48,7 +53,7 @@ static bool compare(const struct query *query, char *old_path, char *new_path, G
 		warnings_add(new->facts->warnings, warning->code, warning->count, "%s",
 			     warning->message);
 	}
-	say_warnings(new->facts->warnings);
+	analysis_start_output(new, stdout);
 	if (query->json) {
 		json_open_document(&json, new->facts);
 		diff_json(&json, comparisons);

@@ -134,7 +134,7 @@ static int run(int argc, char **argv)
 
 	if (!analysis)
 		return say_error(error, STATUS_BAD_INPUT);
-	say_warnings(analysis->facts->warnings);
+	analysis_start_output(analysis, stdout);
 	if (warnings_count(analysis->facts->warnings, WARNING_DAMAGE)) {
 		say("%s: libtracecmd, which prints the events, cannot read a damaged file. "
 		    "'cpftrace timeline' reads what is intact",

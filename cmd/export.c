@@ -218,9 +218,12 @@ static bool export(struct request *request, GError **error)
 	g_autoptr(outfile) file =
 		analysis ? outfile_open(request->output, query->input, kind, error) : NULL;
 
-	if (!file || !request->format->write(request, analysis, file->stream, error))
+	if (!file)
 		return false;
-	say_warnings(analysis->facts->warnings);
+	analysis_yield_to(analysis, file->stream);
+	if (!request->format->write(request, analysis, file->stream, error))
+		return false;
+	analysis_start_output(analysis, file->stream);
 	return outfile_commit(file, error);
 }
 

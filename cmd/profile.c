@@ -130,7 +130,7 @@ static bool show(const struct request *request, GError **error)
 			    "and --top 0 or --tree lists those that were sampled",
 			    request->function);
 	profile_warn(profile, analysis->facts->warnings);
-	say_warnings(analysis->facts->warnings);
+	analysis_start_output(analysis, stdout);
 	if (request->query.json)
 		print_json(profile, &view);
 	else

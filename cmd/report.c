@@ -105,7 +105,7 @@ static int print_report(const struct report_request *request, const struct query
 	const struct observation *observation = analysis->observation;
 	struct json_writer json = { .out = out };
 
-	say_warnings(analysis->facts->warnings);
+	analysis_start_output(analysis, out);
 	if (query->json)
 		json_open_document(&json, analysis->facts);
 	if (query->json && observation)
@@ -116,6 +116,7 @@ static int print_report(const struct report_request *request, const struct query
 		(request->csv ? estimate_csv : estimate_text)(out, report, observation);
 	else
 		(request->csv ? report_csv : report_text)(out, report);
+	progress_enter(analysis->progress, PHASE_SILENT);
 	return gates_judge(request->gates, analysis, query->json ? &json : NULL);
 }
 
@@ -143,6 +144,10 @@ static int report_traced(const struct report_request *request, const struct quer
 				    analysis->facts->warnings);
 	if (request->html && !page_save(request->html, query, &report, syscalls, blocks, &error))
 		return say_error(error, STATUS_BAD_INPUT);
+
+	g_autoptr(diagnosis) diagnosis = request->csv ? NULL : report_diagnose(&report);
+
+	report.diagnosis = diagnosis;
 	return print_report(request, query, analysis, &report, out);
 }
 

@@ -89,7 +89,7 @@ static void print(const struct summary_request *request, const struct analysis *
 	json_t *rows = syscalls_json(summary);
 
 	warn(log, rows, analysis->facts->warnings);
-	say_warnings(analysis->facts->warnings);
+	analysis_start_output(analysis, stdout);
 	if (request->query.json) {
 		json_open_document(&writer, analysis->facts);
 		summary_put_selection(request, analysis, &summary->cover, &writer);

@@ -187,6 +187,7 @@ static void print(const struct job *job)
 							       job->analysis->selection->task);
 	json_t *rows = system_json(summary, job->leaders);
 
+	analysis_start_output(job->analysis, stdout);
 	if (job->request->query.json) {
 		print_json(job, rows);
 	} else if (!job->request->csv) {
@@ -223,7 +224,6 @@ static bool show(const struct summary_request *request, uint64_t every_ns, GErro
 
 	if (!check_steps(&job, error))
 		return false;
-	say_warnings(analysis->facts->warnings);
 	print(&job);
 	return true;
 }

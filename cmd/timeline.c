@@ -53,7 +53,7 @@ static bool show_own_switches(const struct query *query, const struct request *r
 			    "%s was recorded with --unprivileged, so it has only the threads' own "
 			    "timelines in their intervals; leave out --by cpu, --cpu and --whole",
 			    query->input);
-	say_warnings(analysis->facts->warnings);
+	analysis_start_output(analysis, stdout);
 	if (query->json) {
 		json_open_document(&json, analysis->facts);
 		own_timelines_json(&json, &report, observation);
@@ -82,7 +82,7 @@ static bool show(const struct query *query, const struct request *request, GErro
 		return show_own_switches(query, request, analysis, error);
 	if (!analysis || !make_timeline(&timeline, request, analysis, error))
 		return false;
-	say_warnings(analysis->facts->warnings);
+	analysis_start_output(analysis, stdout);
 	if (query->json) {
 		json_open_document(&json, analysis->facts);
 		timeline_json(&json, &timeline);

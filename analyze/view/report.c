@@ -20,6 +20,10 @@ GArray *report_listed(const struct report *report, const struct group *group, si
 struct diagnosis *report_diagnose(const struct report *report)
 {
 	const struct selection *selection = report->selection;
+
+	if (!selection->groups->len)
+		return NULL;
+
 	struct diagnosis *diagnosis = (report->full ? diagnosis_new : diagnosis_new_brief)(
 		report->model, selection_group(selection, 0), selection->focus);
 

@@ -18,6 +18,9 @@ struct report {
 	bool full;	       /* the text leaves nothing out to fit a screen */
 	const char *arguments; /* that repeat the selection, for the command on the last line */
 
+	/* From report_diagnose(), for report_text() and report_json(). */
+	const struct diagnosis *diagnosis;
+
 	/* NULL unless they were recorded. */
 	const struct syscall_log *syscalls;
 	const struct burst *burst;
@@ -33,7 +36,7 @@ void report_json(struct json_writer *writer, const struct report *report);
 /* The numbers (uint32_t) of a group's intervals to list; `usual` stands for LIST_DEFAULT. */
 GArray *report_listed(const struct report *report, const struct group *group, size_t usual);
 
-/* Of the first group, which must exist. */
+/* Of the first group; NULL if there is none. */
 struct diagnosis *report_diagnose(const struct report *report);
 
 /* Values as the JSON report has them. */

@@ -233,7 +233,7 @@ static void put_group(struct json_writer *writer, const struct report *report,
 {
 	const struct model *model = report->model;
 	bool first = group == selection_group(report->selection, 0);
-	g_autoptr(diagnosis) diagnosis = first ? report_diagnose(report) : NULL;
+	const struct diagnosis *diagnosis = first ? report->diagnosis : NULL;
 	const struct contrast *shared = diagnosis ? diagnosis->contrast : NULL;
 	g_autoptr(contrast) own = shared ? NULL : contrast_new(model, group);
 	g_auto(account) account =

@@ -131,7 +131,7 @@ void report_text(FILE *out, const struct report *report)
 		return;
 	}
 
-	g_autoptr(diagnosis) diagnosis = report_diagnose(report);
+	const struct diagnosis *diagnosis = report->diagnosis;
 	const struct interval *interval = diagnosis->interval;
 
 	print_verdict(out, report->model, diagnosis);

@@ -20,7 +20,8 @@ them in a trace.dat with the scheduler's events, and *cpftrace report* explains
 the time in between. The reading verbs also take captures made by trace-cmd,
 perf script, atrace and the kernel's trace file, and need no privileges.
 
-Results go to standard output; warnings and progress go to standard error.
+Results go to standard output; warnings go to standard error. If that is a
+terminal, work that takes over half a second shows its progress there.
 
 # VERBS
 

@@ -1,0 +1,26 @@
+/*
+ * A line on the terminal that says what long work is at. It appears after half a second, and leaves
+ * the cursor at its start, where a message overwrites it. Each function takes NULL for none.
+ */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+enum phase {
+	PHASE_SILENT,
+	PHASE_READING,
+	PHASE_ANALYSING,
+	PHASE_WRITING,
+};
+
+/* NULL unless standard error is a terminal. */
+struct progress *progress_new(enum phase phase);
+void progress_free(struct progress *progress);
+
+/* With PHASE_SILENT, the line is gone when this returns. */
+void progress_enter(struct progress *progress, enum phase phase);
+
+/* How far the reading has come, in bytes. `total` is 0 if it is not known. */
+void progress_of_reading(void *progress, uint64_t done, uint64_t total);
