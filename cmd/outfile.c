@@ -4,10 +4,45 @@
 #include "symbol/binary.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* The temporary file that a fatal signal must not leave behind. */
+static const char *volatile unfinished;
+
+static void remove_unfinished(int number)
+{
+	const char *path = unfinished;
+
+	if (path)
+		unlink(path);
+	raise(number);
+}
+
+static void remove_on_signal(const char *path)
+{
+	static const int signals[] = { SIGHUP, SIGINT, SIGTERM, SIGXFSZ };
+	const struct sigaction action = { .sa_handler = remove_unfinished,
+					  .sa_flags = SA_RESETHAND };
+
+	unfinished = path;
+	for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
+		struct sigaction old;
+
+		if (!sigaction(signals[i], NULL, &old) && old.sa_handler == SIG_DFL)
+			sigaction(signals[i], &action, NULL);
+	}
+}
+
+static void forget_temporary(struct outfile *file)
+{
+	if (unfinished == file->temporary)
+		unfinished = NULL;
+	g_clear_pointer(&file->temporary, g_free);
+}
 
 static bool is_standard(const char *path)
 {
@@ -67,6 +102,7 @@ static FILE *open_stream(struct outfile *file)
 	if (fd < 0)
 		return NULL;
 	file->temporary = g_steal_pointer(&temporary);
+	remove_on_signal(file->temporary);
 	return fdopen(fd, "w");
 }
 
@@ -93,7 +129,7 @@ bool outfile_commit(struct outfile *file, GError **error)
 	if (fflush(file->stream) || ferror(file->stream) ||
 	    (file->temporary && rename(file->temporary, file->path) < 0))
 		return fail_errno(error, "cannot write '%s'", file->path);
-	g_clear_pointer(&file->temporary, g_free);
+	forget_temporary(file);
 	return true;
 }
 
@@ -105,7 +141,7 @@ void outfile_free(struct outfile *file)
 		fclose(file->stream);
 	if (file->temporary)
 		unlink(file->temporary);
-	g_free(file->temporary);
+	forget_temporary(file);
 	g_free(file->path);
 	g_free(file);
 }

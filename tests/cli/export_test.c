@@ -339,6 +339,16 @@ static void test_a_report_replaces_no_recording(G_GNUC_UNUSED void **state)
 	assert_contains(outcome->err, "is a recording");
 }
 
+static void test_a_fatal_signal_leaves_no_file_behind(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(outcome) outcome =
+		shell("d=%s/killed; mkdir $d; (ulimit -c 0; ulimit -f 1; exec " CPFTRACE
+		      " export -f ftrace -o $d/out.txt " DATA "outliers.dat); kill -l $?; ls -A $d",
+		      scratch_folder());
+
+	assert_string_equal(outcome->out, "XFSZ\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -355,6 +365,7 @@ int main(void)
 		cmocka_unit_test(test_mistakes_are_named_and_cost_nothing),
 		cmocka_unit_test(test_a_new_file_is_private_and_a_cut_may_replace_a_cut),
 		cmocka_unit_test(test_a_report_replaces_no_recording),
+		cmocka_unit_test(test_a_fatal_signal_leaves_no_file_behind),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
