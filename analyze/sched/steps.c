@@ -7,7 +7,7 @@
 
 void steps_clear(struct steps *steps)
 {
-	g_free(steps->at);
+	g_free(steps->writable);
 	g_free(steps->epochs);
 	*steps = (struct steps){ 0 };
 }
@@ -25,11 +25,11 @@ static void grow(struct steps *steps)
 {
 	if (steps->room == steps->allocated) {
 		steps->allocated = MIN((uint64_t)steps->room + steps->room / 2 + 3, UINT32_MAX);
-		steps->at = g_renew(struct step, steps->at, steps->allocated);
+		steps->writable = g_renew(struct step, steps->writable, steps->allocated);
 	}
 	steps->room += MIN(steps->allocated - steps->room, BATCH_STEPS);
 	if (steps->count >= 4 * BATCH_STEPS)
-		prefault(steps->at + steps->count, steps->room - steps->count);
+		prefault(steps->writable + steps->count, steps->room - steps->count);
 }
 
 void steps_make_room(struct steps *steps, uint64_t time_ns)

@@ -23,7 +23,10 @@ struct step_hint {
 
 /* Zeroed, it is empty. A search leaves a hint for the next, so one thread uses it at a time. */
 struct steps {
-	struct step *at;
+	union {
+		const struct step *at;
+		struct step *writable; /* only for this module, which keeps `last_value` in step */
+	};
 	uint32_t count, room;
 	uint64_t last_ns;    /* of the last step; 0 if there is none */
 	uint32_t last_value; /* likewise; the step itself is often out of the cache */
@@ -42,7 +45,7 @@ static inline void steps_add(struct steps *steps, uint64_t time_ns, uint32_t val
 	time_ns = MAX(time_ns, steps->last_ns);
 	if (G_UNLIKELY(steps->count == steps->room || (time_ns ^ steps->last_ns) >> 32))
 		steps_make_room(steps, time_ns);
-	steps->at[steps->count++] = (struct step){ (uint32_t)time_ns, value };
+	steps->writable[steps->count++] = (struct step){ (uint32_t)time_ns, value };
 	steps->last_ns = time_ns;
 	steps->last_value = value;
 }
@@ -54,7 +57,7 @@ static inline uint32_t steps_last(const struct steps *steps)
 
 static inline void steps_replace(struct steps *steps, uint32_t index, uint32_t value)
 {
-	steps->at[index].value = value;
+	steps->writable[index].value = value;
 	if (index == steps->count - 1)
 		steps->last_value = value;
 }

@@ -87,7 +87,10 @@ static inline union stretch stretch_at(const struct caller *caller, uint32_t ste
 /* Marks a call as a checkpoint's or the recorder's. */
 static inline void disown(struct caller *caller, uint32_t step)
 {
-	caller->steps.at[step].value |= (union stretch){ .own = true }.bits;
+	union stretch stretch = stretch_at(caller, step);
+
+	stretch.own = true;
+	steps_replace(&caller->steps, step, stretch.bits);
 }
 
 static inline struct call_key *key_of(const struct syscall_log *log, union stretch stretch)
