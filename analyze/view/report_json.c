@@ -75,13 +75,13 @@ static json_t *json_cause(const struct model *model, const struct cause *cause, 
 	return object;
 }
 
-static json_t *json_causes(const struct model *model, const struct interval *interval)
+static json_t *json_causes(const struct model *model, const struct explanation *explanation,
+			   uint64_t end_ns)
 {
-	g_autoptr(explanation) explanation = explain_interval(model, interval, false);
 	json_t *causes = json_array();
 
 	for (size_t i = 0; i < explanation->causes->len; i++) {
-		json_t *cause = json_cause(model, cause_at(explanation, i), interval->range.end_ns);
+		json_t *cause = json_cause(model, cause_at(explanation, i), end_ns);
 
 		json_object_set_new(cause, "ns", json_integer(cause_at(explanation, i)->ns));
 		json_array_append_new(causes, cause);
@@ -89,28 +89,38 @@ static json_t *json_causes(const struct model *model, const struct interval *int
 	return causes;
 }
 
-json_t *json_interval(const struct model *model, const struct group *group, uint32_t index)
+static json_t *interval_object(const struct model *model, const struct group *group, uint32_t index,
+			       const struct account *account, const struct explanation *explanation)
 {
 	const struct interval *interval = group_interval(group, index);
-	g_auto(account) account = account_of(model, interval, 1);
 	uint64_t end_ns = interval->range.end_ns;
 	task_id thread = interval->starter;
-	json_t *object = json_pack(
-		"{sI so so sI sI sb sb so so so so sI}", "index", (json_int_t)index, "tid",
-		json_tid(task_tid(model, thread, end_ns)), "comm",
-		json_name(thread ? task_comm(model, thread, end_ns) : NULL), "start_ns",
-		(json_int_t)interval->range.start_ns, "end_ns", (json_int_t)end_ns, "complete",
-		interval->complete, "slow", interval_is_slow(group, interval), "state_ns",
-		json_states(&account.budget), "delayed_by",
-		json_tasks(model, account.delayed_by, end_ns), "cpus",
-		json_cpus(model, &interval->range, 1), "causes", json_causes(model, interval),
-		"migrations", (json_int_t)account.migrations);
+	json_t *object =
+		json_pack("{sI so so sI sI sb sb so so so so sI}", "index", (json_int_t)index,
+			  "tid", json_tid(task_tid(model, thread, end_ns)), "comm",
+			  json_name(thread ? task_comm(model, thread, end_ns) : NULL), "start_ns",
+			  (json_int_t)interval->range.start_ns, "end_ns", (json_int_t)end_ns,
+			  "complete", interval->complete, "slow", interval_is_slow(group, interval),
+			  "state_ns", json_states(&account->budget), "delayed_by",
+			  json_tasks(model, account->delayed_by, end_ns), "cpus",
+			  json_cpus(model, &interval->range, 1), "causes",
+			  json_causes(model, explanation, end_ns), "migrations",
+			  (json_int_t)account->migrations);
 
 	if (model_has(model, EVENT_FAULT))
 		json_object_set_new(
 			object, "faults",
 			json_integer(task_faults(model, interval->task, interval->range)));
 	return object;
+}
+
+json_t *json_interval(const struct model *model, const struct group *group, uint32_t index)
+{
+	const struct interval *interval = group_interval(group, index);
+	g_auto(account) account = account_of(model, interval, 1);
+	g_autoptr(explanation) explanation = explain_interval(model, interval, false);
+
+	return interval_object(model, group, index, &account, explanation);
 }
 
 json_t *json_slow(const struct model *model, const struct group *group,
@@ -223,9 +233,21 @@ void json_open_group(struct json_writer *writer, const struct group *group)
 	json_put(writer, "wall_ns", json_wall(group));
 }
 
-static json_t *describe_interval(const void *model, const struct group *group, uint32_t index)
+struct group_sums {
+	const struct model *model;
+	const struct account *account;
+	const struct diagnosis *diagnosis; /* may be NULL */
+};
+
+/* A group's only interval, which may be the whole trace, has been summed already. */
+static json_t *describe_interval(const void *context, const struct group *group, uint32_t index)
 {
-	return json_interval(model, group, index);
+	const struct group_sums *sums = context;
+
+	if (group->intervals->len > 1 || !sums->diagnosis)
+		return json_interval(sums->model, group, index);
+	return interval_object(sums->model, group, index, sums->account,
+			       sums->diagnosis->explanation);
 }
 
 static void put_group(struct json_writer *writer, const struct report *report,
@@ -252,7 +274,8 @@ static void put_group(struct json_writer *writer, const struct report *report,
 	json_put(writer, "delayed_by", json_tasks(model, account.delayed_by, end_ns));
 	json_put(writer, "cpus", json_cpus(model, (void *)ranges->data, ranges->len));
 	json_put(writer, "slow", json_slow(model, group, shared ? shared : own));
-	json_put_intervals(writer, report, group, describe_interval, model);
+	json_put_intervals(writer, report, group, describe_interval,
+			   &(struct group_sums){ model, &account, diagnosis });
 	json_close(writer, '}');
 }
 
