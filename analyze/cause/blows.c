@@ -2,24 +2,30 @@
 
 #include "base/places.h"
 
+/* One cause. */
+struct culprit {
+	cause_key cause;
+	GArray *longest;   /* struct range; holds its LONGEST_BLOWS longest pieces, among others */
+	uint64_t least_ns; /* a piece that is no longer cannot be one of those */
+};
+
 /* What one cause did to one task. */
 struct victim {
 	cause_key cause;
 	task_id sufferer;
 	uint64_t ns;
+	uint64_t least_ns; /* a piece that is no longer matters neither here nor to the culprit */
 	struct example worst;
-	GArray *longest;   /* struct range; holds the LONGEST_BLOWS longest, among others */
-	uint64_t least_ns; /* a piece that is no longer cannot be one of those */
 };
 
 struct blows {
-	struct places places;
-	GArray *victims; /* by place */
+	struct places victim_places, culprit_places;
+	GArray *victims, *culprits; /* by place */
 };
 
-static void victim_clear(void *victim)
+static void culprit_clear(void *culprit)
 {
-	g_array_unref(((struct victim *)victim)->longest);
+	g_array_unref(((struct culprit *)culprit)->longest);
 }
 
 struct blows *blows_new(void)
@@ -27,7 +33,8 @@ struct blows *blows_new(void)
 	struct blows *blows = g_new0(struct blows, 1);
 
 	blows->victims = g_array_new(FALSE, FALSE, sizeof(struct victim));
-	g_array_set_clear_func(blows->victims, victim_clear);
+	blows->culprits = g_array_new(FALSE, FALSE, sizeof(struct culprit));
+	g_array_set_clear_func(blows->culprits, culprit_clear);
 	return blows;
 }
 
@@ -35,8 +42,10 @@ void blows_free(struct blows *blows)
 {
 	if (!blows)
 		return;
-	places_clear(&blows->places);
+	places_clear(&blows->victim_places);
+	places_clear(&blows->culprit_places);
 	g_array_unref(blows->victims);
+	g_array_unref(blows->culprits);
 	g_free(blows);
 }
 
@@ -53,26 +62,47 @@ static GArray *keep_longest(GArray *ranges)
 	return g_array_set_size(ranges, MIN(ranges->len, LONGEST_BLOWS));
 }
 
-G_GNUC_NO_INLINE static void add_long_piece(struct victim *victim, const struct piece *piece)
+static struct culprit *culprit_of(struct blows *blows, cause_key cause)
 {
-	example_offer(&victim->worst, piece);
-	if (g_array_append_vals(victim->longest, &piece->range, 1)->len == 2 * LONGEST_BLOWS)
-		victim->least_ns = range_ns(g_array_index(keep_longest(victim->longest),
-							  struct range, LONGEST_BLOWS - 1));
+	uint32_t place = places_get(&blows->culprit_places, cause);
+
+	if (place == blows->culprits->len) {
+		struct culprit added = { cause, g_array_new(FALSE, FALSE, sizeof(struct range)) };
+
+		g_array_append_val(blows->culprits, added);
+	}
+	return &g_array_index(blows->culprits, struct culprit, place);
 }
 
 static inline struct victim *victim_of(struct blows *blows, cause_key cause, task_id sufferer)
 {
-	uint32_t place = places_get(&blows->places, (uint64_t)sufferer << 32 | cause);
+	uint32_t place = places_get(&blows->victim_places, (uint64_t)sufferer << 32 | cause);
 
-	if (G_UNLIKELY(place == blows->victims->len)) {
-		struct victim added = { cause, sufferer,
-					.longest =
-						g_array_new(FALSE, FALSE, sizeof(struct range)) };
-
-		g_array_append_val(blows->victims, added);
-	}
+	if (G_UNLIKELY(place == blows->victims->len))
+		g_array_append_vals(blows->victims, &(struct victim){ cause, sufferer }, 1);
 	return &g_array_index(blows->victims, struct victim, place);
+}
+
+static void culprit_offer(struct culprit *culprit, struct range range)
+{
+	if (range_ns(range) <= culprit->least_ns)
+		return;
+	g_array_append_val(culprit->longest, range);
+	if (culprit->longest->len < 2 * LONGEST_BLOWS)
+		return;
+	keep_longest(culprit->longest);
+	culprit->least_ns =
+		range_ns(g_array_index(culprit->longest, struct range, LONGEST_BLOWS - 1));
+}
+
+G_GNUC_NO_INLINE static void add_long_piece(struct blows *blows, struct victim *victim,
+					    const struct piece *piece)
+{
+	struct culprit *culprit = culprit_of(blows, piece->cause);
+
+	example_offer(&victim->worst, piece);
+	culprit_offer(culprit, piece->range);
+	victim->least_ns = MIN(range_ns(victim->worst.range), culprit->least_ns);
 }
 
 void blows_add(void *context, const struct piece *piece)
@@ -85,7 +115,7 @@ void blows_add(void *context, const struct piece *piece)
 
 	victim->ns += range_ns(piece->range);
 	if (G_UNLIKELY(range_ns(piece->range) > victim->least_ns))
-		add_long_piece(victim, piece);
+		add_long_piece(context, victim, piece);
 }
 
 void blows_absorb(struct blows *blows, const struct blows *later)
@@ -96,8 +126,12 @@ void blows_absorb(struct blows *blows, const struct blows *later)
 
 		victim->ns += part->ns;
 		example_merge(&victim->worst, &part->worst);
-		keep_longest(g_array_append_vals(victim->longest, part->longest->data,
-						 part->longest->len));
+	}
+	for (size_t i = 0; i < later->culprits->len; i++) {
+		const struct culprit *part = &g_array_index(later->culprits, struct culprit, i);
+
+		keep_longest(g_array_append_vals(culprit_of(blows, part->cause)->longest,
+						 part->longest->data, part->longest->len));
 	}
 }
 
@@ -121,13 +155,10 @@ const struct example *blows_worst(const struct blows *blows, cause_key cause, bo
 
 GArray *blows_longest(const struct blows *blows, cause_key cause)
 {
-	GArray *ranges = g_array_new(FALSE, FALSE, sizeof(struct range));
+	uint32_t place = places_find(&blows->culprit_places, cause);
 
-	for (size_t i = 0; i < blows->victims->len; i++) {
-		const struct victim *victim = &g_array_index(blows->victims, struct victim, i);
-
-		if (victim->cause == cause)
-			g_array_append_vals(ranges, victim->longest->data, victim->longest->len);
-	}
-	return keep_longest(ranges);
+	if (place == NO_PLACE)
+		return g_array_new(FALSE, FALSE, sizeof(struct range));
+	return keep_longest(
+		g_array_copy(g_array_index(blows->culprits, struct culprit, place).longest));
 }
