@@ -11,7 +11,7 @@
 #define TRIAL_STRIDE 61
 #define MISJUDGED_BY 4
 
-/* A factor whose first hits have no period is taken to have none. */
+/* A factor whose first hits in a portion have no period is taken to have none. */
 #define HITS_TRIED 128
 
 struct job {
@@ -26,7 +26,7 @@ struct counter {
 	struct incidence *incidence;
 	struct summer summer;
 	GArray *factor_of; /* uint32_t, by a cause's place in the summer */
-	uint64_t interval; /* its number, plus one */
+	uint64_t interval; /* the number of the one that is being followed, plus one */
 	uint64_t pieces;
 	bool slow;
 	bool starts_run; /* within a run of slow intervals, a period would be the program's own */
@@ -146,6 +146,13 @@ static bool is_of_class(const struct group *group, const struct interval *interv
 	return interval->complete && interval_is_slow(group, interval) == slow;
 }
 
+/* Takes about one in `stride`. Multiples of the golden ratio keep step with no rhythm of a trace.
+ */
+static bool is_sampled(uint32_t ordinal, uint64_t stride)
+{
+	return (uint32_t)(ordinal * UINT64_C(0x9e3779b9)) * stride <= UINT32_MAX;
+}
+
 /* Counting needs each interval followed by itself. Those that it cannot afford are only summed. */
 static struct explanation *count_class(const struct model *model, const struct portion *portion,
 				       bool slow, uint64_t *examined)
@@ -155,7 +162,8 @@ static struct explanation *count_class(const struct model *model, const struct p
 	g_autoptr(GArray) factor_of = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	g_autoptr(GPtrArray) unexamined = g_ptr_array_new();
 	struct counter counter = { portion->extra, .factor_of = factor_of, .slow = slow };
-	uint64_t stride = slow ? job->slow_stride : job->typical_stride, seen = 0;
+	uint64_t stride = slow ? job->slow_stride : job->typical_stride;
+	uint32_t seen = 0;
 
 	summer_start(&counter.summer, model, portion->tree);
 	for (size_t i = 0; i < portion->count; i++) {
@@ -163,8 +171,7 @@ static struct explanation *count_class(const struct model *model, const struct p
 
 		if (!is_of_class(job->group, interval, slow))
 			continue;
-		if ((stride > 1 && seen++ % stride) ||
-		    counter.pieces >= MISJUDGED_BY * job->limit) {
+		if (!is_sampled(seen++, stride) || counter.pieces >= MISJUDGED_BY * job->limit) {
 			g_ptr_array_add(unexamined, (void *)interval);
 			continue;
 		}

@@ -62,6 +62,51 @@ static void more_work_gets_no_culprit_and_no_advice(G_GNUC_UNUSED void **state)
 	assert_int_equal(diagnosis->advice, ADVICE_NONE);
 }
 
+#define CROWD 200
+#define CROWD_TID 1000
+#define CROWD_SWITCHES 2000
+
+/* Threads start intervals on two CPUs in turn. On each, they all wait while two hogs take turns. */
+static struct stage *play_crowd(void)
+{
+	g_autoptr(GArray) cues = g_array_new(FALSE, FALSE, sizeof(struct cue));
+	int32_t holders[2] = { 0, 0 };
+	uint64_t at = 0;
+
+	for (int i = 0; i < 2 * CROWD + 2 * CROWD_SWITCHES; i++) {
+		int cpu = i % 2, ending = i - CROWD - 2 * CROWD_SWITCHES;
+		int32_t next = i < CROWD    ? CROWD_TID + i
+			       : ending < 0 ? 100 + i % 4
+					    : CROWD_TID + ending;
+
+		at += NS_PER_US;
+		ADD(cues, PREEMPT(at, cpu, holders[cpu], next));
+		if (next >= CROWD_TID)
+			ADD(cues, MARK(at + 1, cpu, next, i < CROWD ? "a" : "b"));
+		holders[cpu] = next;
+	}
+	return play((void *)cues->data, cues->len);
+}
+
+static void a_sample_does_not_keep_step_with_the_threads(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(stage) stage = play_crowd();
+	struct selector selector = SELECT_ALL;
+
+	selector.slower_than_ns = 1;
+
+	g_autoptr(selection) selection = stage_select(stage, selector);
+	g_autoptr(contrast) contrast = contrast_new(stage->model, selection_group(selection, 0));
+
+	assert_in_range(contrast->examined_slow, CROWD / 4, CROWD * 3 / 4);
+	for (size_t i = 0; i < 4; i++) {
+		const struct factor *hog = factor_at(contrast, i);
+
+		assert_int_equal(hog->cause.ns, CROWD / 2 * NS_PER_US * CROWD_SWITCHES);
+		assert_in_range(100 * hog->seen_slow / contrast->examined_slow, 45, 55);
+	}
+}
+
 static uint64_t period(const uint64_t *times, size_t count)
 {
 	g_autoptr(GArray) array = g_array_new(FALSE, FALSE, sizeof(uint64_t));
@@ -103,6 +148,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(extra_time_ranks_the_causes_and_short_lives_merge),
 		cmocka_unit_test(more_work_gets_no_culprit_and_no_advice),
+		cmocka_unit_test(a_sample_does_not_keep_step_with_the_threads),
 		cmocka_unit_test(a_period_may_skip_beats_but_needs_evidence),
 		cmocka_unit_test(the_recorders_notes_confirm_throttling_and_tell_of_steal),
 	};
