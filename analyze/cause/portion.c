@@ -6,7 +6,9 @@
 
 /* With fewer changes of state than this, starting the threads would cost more than they save. */
 #define LEAST_STEPS 16384
-#define STEPS_PER_TASK 8
+
+/* Each thread copies the header of every task, and that must stay small beside the timelines. */
+#define STEPS_PER_TASK 64
 
 /* A portion and what it points at. Apart, so that no two threads write to one cache line. */
 struct slot {
@@ -30,7 +32,7 @@ static bool is_long(const struct model *model, const struct division *division)
 	return steps >= least;
 }
 
-/* The first slice from a time on in which the thread runs; an empty range if there is none. */
+/* The first slice of a range in which the thread runs; an empty one at its end if there is none. */
 static struct task_slice next_run(const struct model *model, task_id task, struct range range)
 {
 	struct task_walk walk;
@@ -80,8 +82,9 @@ static void work_in_portions(const struct model *model, const struct division *d
 		size_t first = division->count * i / count, end = division->count * (i + 1) / count;
 
 		slots[i].work = division->work;
-		slots[i].portion = (struct portion){ division->intervals + first, end - first,
-						     UNKNOWN_CPU, .job = division->job };
+		slots[i].portion =
+			(struct portion){ first < end ? &division->intervals[first] : NULL,
+					  end - first, UNKNOWN_CPU, .job = division->job };
 		if (division->tree_depth != NO_TREE) {
 			slots[i].portion.tree = &slots[i].tree;
 			tree_start(&slots[i].tree, division->tree_depth);

@@ -149,11 +149,82 @@ static void many_intervals_are_summed_and_counted_as_in_one_pass(G_GNUC_UNUSED v
 	assert_int_equal(first->period_ns, SLOW_EVERY * ROUND_NS);
 }
 
+#define STORM_TASKS 110
+#define STORM_ROUNDS (STORM_TASKS * STORM_TASKS)
+
+/* APP sleeps, `first` wakes `second`, and that wakes APP. */
+static void add_relay(GArray *cues, uint64_t at, int32_t first, int32_t second)
+{
+	ADD(cues, MARK(at, 0, APP, "a"), SLEEP(at + 10, 0, APP, first),
+	    WAKING(at + 20, 0, first, second, 0), SLEEP(at + 30, 0, first, second),
+	    WAKING(at + 40, 0, second, APP, 0), SLEEP(at + 50, 0, second, APP),
+	    MARK(at + 60, 0, APP, "b"));
+}
+
+/*
+ * The first quarter has more pairs of wakers than a tree holds. A last waker comes when that is
+ * full, and stays for the other quarters, whose trees have room for it.
+ */
+static struct stage *play_storm(void)
+{
+	g_autoptr(GArray) cues = g_array_new(FALSE, FALSE, sizeof(struct cue));
+
+	ADD(cues, START(1, 0, APP));
+	for (int i = 0; i < 4 * STORM_ROUNDS; i++) {
+		bool storm = i < STORM_ROUNDS - STORM_TASKS;
+
+		add_relay(cues, (i + 1) * NS_PER_US, 100 + (storm ? i % STORM_TASKS : 0),
+			  storm ? 300 + i / STORM_TASKS : WAKER);
+	}
+	return play((void *)cues->data, cues->len);
+}
+
+static void a_waker_that_one_portion_leaves_out_is_not_shown_in_part(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(stage) stage = play_storm();
+	g_autoptr(selection) selection = stage_select(stage, SELECT_ALL);
+	const struct group *group = selection_group(selection, 0);
+	struct interval life = { stage->model->window, stage_task(stage, APP) };
+	g_autoptr(explanation) of_life = explain_interval(stage->model, &life, true);
+	g_autoptr(explanation) expected_of_life = explain_in_one_pass(stage->model, &life, 1);
+	g_autoptr(explanation) sums =
+		explain_group(stage->model, group, EXPLAIN_ALL | EXPLAIN_TREE);
+	g_autoptr(explanation) expected =
+		explain_in_one_pass(stage->model, group_interval(group, 0), group->intervals->len);
+	const struct node *sleep = node_state(sums->tree, STATE_SLEEPING), *child;
+
+	assert_same_sums(of_life, expected_of_life);
+	assert_same_sums(sums, expected);
+	assert_int_equal(sleep->ns, 4 * STORM_ROUNDS * 30);
+	for (size_t i = 0; (child = node_child(sleep, i)); i++)
+		assert_false(child->type == NODE_TASK && child->id == stage_task(stage, WAKER));
+}
+
+static void intervals_are_counted_once_when_a_tree_overflows(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(stage) stage = play_storm();
+	struct selector selector = SELECT_ALL;
+
+	selector.slower_than_ns = 1;
+
+	g_autoptr(selection) selection = stage_select(stage, selector);
+	g_autoptr(explanation) all = NULL;
+	g_autoptr(contrast) contrast =
+		contrast_explain(stage->model, selection_group(selection, 0), TREE_DEPTH, &all);
+
+	assert_int_equal(all->intervals, 4 * STORM_ROUNDS);
+	assert_int_equal(contrast->examined_slow, 4 * STORM_ROUNDS);
+	assert_int_equal(factor_at(contrast, 0)->cause.key, TAGGED(0, CAUSE_OWN));
+	assert_int_equal(factor_at(contrast, 0)->seen_slow, 4 * STORM_ROUNDS);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_long_interval_is_cut_without_a_trace),
 		cmocka_unit_test(many_intervals_are_summed_and_counted_as_in_one_pass),
+		cmocka_unit_test(a_waker_that_one_portion_leaves_out_is_not_shown_in_part),
+		cmocka_unit_test(intervals_are_counted_once_when_a_tree_overflows),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
