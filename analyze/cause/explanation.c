@@ -19,12 +19,11 @@ static void sum_intervals(const struct model *model, struct portion *portion)
 struct explanation *explain_group(const struct model *model, const struct group *group,
 				  enum explain which)
 {
-	struct division division = { (void *)group->intervals->data,
-				     group->intervals->len,
-				     false,
-				     which & EXPLAIN_TREE ? TREE_DEPTH : NO_TREE,
-				     sum_intervals,
-				     &which };
+	struct division division = { .intervals = (void *)group->intervals->data,
+				     .count = group->intervals->len,
+				     .tree_depth = which & EXPLAIN_TREE ? TREE_DEPTH : NO_TREE,
+				     .work = sum_intervals,
+				     .job = &which };
 
 	return division_explain(model, &division);
 }
@@ -52,9 +51,13 @@ static void sum_stretch(const struct model *model, struct portion *portion)
 struct explanation *explain_interval(const struct model *model, const struct interval *interval,
 				     bool with_tree)
 {
-	return division_explain(model, &(struct division){ interval, 1, true,
-							   with_tree ? TREE_DEPTH : NO_TREE,
-							   sum_stretch });
+	struct division division = { .intervals = interval,
+				     .count = 1,
+				     .cuts = true,
+				     .tree_depth = with_tree ? TREE_DEPTH : NO_TREE,
+				     .work = sum_stretch };
+
+	return division_explain(model, &division);
 }
 
 void explanation_free(struct explanation *explanation)

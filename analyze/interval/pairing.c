@@ -42,11 +42,11 @@ struct pairing *pairing_new(struct pairing_rule rule, pair_sink *sink, void *con
 {
 	struct pairing *pairing = g_new0(struct pairing, 1);
 
-	*pairing = (struct pairing){
-		rule,	 sink,
-		context, g_hash_table_new_full(NULL, NULL, NULL, thread_free),
-		NULL,	 g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)
-	};
+	pairing->rule = rule;
+	pairing->sink = sink;
+	pairing->context = context;
+	pairing->threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free);
+	pairing->callers = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 	return pairing;
 }
 

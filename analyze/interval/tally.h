@@ -6,7 +6,6 @@
 struct share {
 	uint32_t key; /* a task_id, unless the tally's owner says otherwise */
 	uint64_t ns;
-	uint64_t count; /* how often time was added */
 };
 
 /* Zeroed, it is empty. */
@@ -34,12 +33,8 @@ static inline struct share *tally_share(struct tally *tally, uint32_t key)
 
 static inline void tally_add(struct tally *tally, uint32_t key, uint64_t ns)
 {
-	if (ns) {
-		struct share *share = tally_share(tally, key);
-
-		share->ns += ns;
-		share->count++;
-	}
+	if (ns)
+		tally_share(tally, key)->ns += ns;
 }
 
 /* Empties the tally into an array of struct share, the largest first. */

@@ -14,6 +14,7 @@
 #define FLAG_SOFTIRQ 0x10
 #define FLAG_NMI 0x40
 
+/* A little-endian plan of SHAPE_SWITCH or SHAPE_WAKE, which a record finds without a lookup. */
 struct frequent {
 	int32_t id; /* -1 if there is none */
 	const struct plan *plan;
@@ -23,11 +24,8 @@ struct decoder {
 	struct decoder_setup setup;
 	struct filler *filler;
 	struct addresses *functions, *constants;
-	GPtrArray *plans; /* by id, with holes */
-
-	/* The prepared plans of those two shapes, where a record's id picks one without a lookup.
-	 */
-	struct frequent switches, wakes[2];
+	GPtrArray *plans;		    /* by id, with holes */
+	struct frequent switches, wakes[2]; /* sched_waking, then sched_wakeup */
 	uint64_t undecoded;
 	uint16_t first_undecoded;
 	struct memo memo;

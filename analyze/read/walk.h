@@ -43,7 +43,7 @@ const struct record *walk_next(struct walk *walk);
  */
 size_t walk_run(struct walk *walk, struct run_record *records, size_t room);
 
-/* Declares a record since walk_next() damaged, and with it the rest of its page. */
+/* Declares damaged the latest record, or one of the run after it, and the rest of its page. */
 void walk_reject(struct walk *walk, uint64_t time_ns);
 
 const struct walk_faults *walk_faults(const struct walk *walk);

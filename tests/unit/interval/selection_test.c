@@ -88,6 +88,17 @@ static void spans_nest_and_are_listed_by_their_start(G_GNUC_UNUSED void **state)
 	assert_int_equal(selection->ranges->len, 1);
 }
 
+/* Text captures give whole microseconds, so this is common. */
+static void of_spans_that_start_together_the_outer_is_first(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(stage) stage =
+		PLAY(MARK(10, 0, APP, "B|99|outer"), MARK(10, 0, APP, "B|99|inner"),
+		     MARK(10, 0, APP, "B|99|inner"), MARK(20, 0, APP, "E"), MARK(30, 0, APP, "E"),
+		     MARK(40, 0, APP, "E"));
+
+	assert_groups(stage, SELECT_ALL, "outer>outer 10-40; inner>inner 10-30 10-20");
+}
+
 static void spans_past_the_limit_are_refused(G_GNUC_UNUSED void **state)
 {
 	g_autofree struct cue *cues = g_new(struct cue, LIMIT_SPAN_DEPTH + 1);
@@ -161,6 +172,7 @@ int main(void)
 		cmocka_unit_test(an_end_takes_the_latest_open_start),
 		cmocka_unit_test(a_checkpoint_that_is_in_no_interval_is_named),
 		cmocka_unit_test(spans_nest_and_are_listed_by_their_start),
+		cmocka_unit_test(of_spans_that_start_together_the_outer_is_first),
 		cmocka_unit_test(spans_past_the_limit_are_refused),
 		cmocka_unit_test(checkpoints_of_different_threads_pair_across_them),
 		cmocka_unit_test(with_no_checkpoints_the_interval_is_the_commands_life),

@@ -129,6 +129,32 @@ static void a_corrupt_page_hides_only_its_own_time(void **state)
 	}
 }
 
+/* One CPU's records in a row are decoded together, from the third on. */
+static void a_bad_record_ends_its_page_wherever_it_is_in_a_run(void **state)
+{
+	g_autofree char *next_page = g_strdup_printf("%-3800s", "a");
+
+	(void)state;
+	for (unsigned int bad = 1; bad < 8; bad++) {
+		g_autoptr(synth) synth = synth_new((struct synth_shape){ 0 });
+
+		for (unsigned int i = 0; i < 8; i++)
+			synth_switch(synth, 0, NS_PER_S + i * NS_PER_US, 1, SYNTH_SLEEPING,
+				     i == bad ? -5 : 2);
+		synth_mark(synth, 0, 2 * NS_PER_S, 1, next_page);
+
+		g_autoptr(stream) stream = stream_of_file(saved(synth), NULL);
+		g_autofree char *place = g_strdup_printf("(CPU 0 after 1.%06u s)", bad);
+
+		assert_int_equal(stream->events->len, bad + 2);
+		assert_int_equal(stream->facts->events, bad + 1);
+		assert_int_equal(stream_event(stream, bad)->kind, EVENT_LOST);
+		assert_int_equal(stream_event(stream, bad)->lost.since_ns,
+				 NS_PER_S + (bad - 1) * NS_PER_US);
+		assert_contains(warning_of(stream, WARNING_DAMAGE), place);
+	}
+}
+
 static void a_corrupt_chunk_hides_only_its_own_time(void **state)
 {
 	static const char *const compressions[] = { "zstd", "zlib" };
@@ -206,6 +232,7 @@ int main(void)
 		cmocka_unit_test(a_cut_file_yields_what_is_intact),
 		cmocka_unit_test(version_7_without_its_last_table_loses_no_record),
 		cmocka_unit_test(a_corrupt_page_hides_only_its_own_time),
+		cmocka_unit_test(a_bad_record_ends_its_page_wherever_it_is_in_a_run),
 		cmocka_unit_test(a_corrupt_chunk_hides_only_its_own_time),
 		cmocka_unit_test(a_spoilt_format_is_reported),
 		cmocka_unit_test(mutated_files_are_read_or_refused),
