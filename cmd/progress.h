@@ -22,5 +22,5 @@ void progress_free(struct progress *progress);
 /* With PHASE_SILENT, the line is gone when this returns. */
 void progress_enter(struct progress *progress, enum phase phase);
 
-/* How far the reading has come, in bytes. `total` is 0 if it is not known. */
-void progress_of_reading(void *progress, uint64_t done, uint64_t total);
+/* Tells the progress in `context` how many bytes have been read. `total` is 0 if not known. */
+void progress_of_reading(void *context, uint64_t done, uint64_t total);
