@@ -144,7 +144,8 @@ static void add_gap(struct dat_reader *reader, const struct record *record)
 		reader->whole_from_ns = record->time_ns;
 		add_loss(reader, record->stream, 0, stream->cpu->overrun);
 	} else if (record->lost) {
-		add_loss(reader, record->stream, tally->latest_ns, record->lost_count);
+		add_loss(reader, record->stream, MIN(tally->latest_ns, record->since_ns),
+			 record->lost_count);
 	}
 }
 

@@ -4,6 +4,9 @@
 
 #define PREFETCH_BYTES 128
 
+/* No CPU's own clock steps back this far between two of its pages. */
+#define PAGE_SKEW_NS NS_PER_MS
+
 struct stream {
 	struct record record;
 	struct page page;
@@ -11,6 +14,7 @@ struct stream {
 	struct chunk chunk;
 	size_t next_page; /* in the chunk */
 	uint64_t page_offset;
+	uint64_t page_start_ns; /* of the latest page that was believed */
 	uint32_t page_bytes;
 	bool compressed, in_damage;
 };
@@ -79,13 +83,24 @@ static bool is_wild(const struct walk *walk, const struct stream *stream)
 	uint64_t start_ns = to_ns(walk, stream, stream->page.time);
 	uint64_t before_ns = stream->record.time_ns;
 
-	if (start_ns > LATEST_NS || start_ns + WILD_NS < before_ns)
+	if (start_ns > LATEST_NS || start_ns + PAGE_SKEW_NS < before_ns)
 		return true;
 
 	uint64_t after_ns = start_ahead_ns(walk, stream, 0);
 
 	return after_ns && after_ns >= before_ns && after_ns < start_ns &&
-	       start_ns - after_ns > WILD_NS && start_ahead_ns(walk, stream, 1) < start_ns;
+	       start_ns - after_ns > PAGE_SKEW_NS && start_ahead_ns(walk, stream, 1) < start_ns;
+}
+
+/* If a wild page starts within the one before, then that one's times may be the ones that jump. */
+static void doubt_previous_page(const struct walk *walk, struct stream *stream)
+{
+	uint64_t start_ns = to_ns(walk, stream, stream->page.time);
+
+	if (start_ns < stream->page_start_ns || start_ns >= stream->record.time_ns)
+		return;
+	open_gap(stream);
+	stream->record.since_ns = MIN(stream->record.since_ns, stream->page_start_ns);
 }
 
 static bool next_chunk(struct walk *walk, struct stream *stream)
@@ -126,9 +141,14 @@ G_GNUC_NO_INLINE static bool next_page(struct walk *walk, struct stream *stream)
 
 	/* Only a page that was cut may claim more than it holds and still be believed. */
 	if ((page->damaged && size == stream->page_bytes) || is_wild(walk, stream)) {
+		if (!page->damaged)
+			doubt_previous_page(walk, stream);
 		page->damaged = true;
 		page->next = page->end;
-	} else if (page->lost) {
+		return true;
+	}
+	stream->page_start_ns = to_ns(walk, stream, page->time);
+	if (page->lost) {
 		open_gap(stream);
 		stream->record.flagged = true;
 		stream->record.lost_count += page->lost_count;

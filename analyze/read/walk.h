@@ -15,7 +15,7 @@ struct record {
 	bool lost;
 	bool flagged;	     /* the kernel said so; otherwise the file is damaged */
 	uint64_t lost_count; /* 0 if not known */
-	uint64_t since_ns;   /* their previous record; 0 if none */
+	uint64_t since_ns;   /* their previous record whose time is sure; 0 if none */
 };
 
 /* What was wrong with the records so far. */

@@ -129,6 +129,29 @@ static void a_corrupt_page_hides_only_its_own_time(void **state)
 	}
 }
 
+static void a_page_that_outlasts_the_next_ones_start_is_doubted_whole(void **state)
+{
+	g_autoptr(synth) synth = synth_new((struct synth_shape){ 0 });
+	g_autofree char *line = g_strdup_printf("%-3000s", "b");
+
+	(void)state;
+	synth_mark(synth, 0, 1000 * NS_PER_MS, 1, "a");
+	for (uint64_t i = 0; i < 3; i++)
+		synth_mark(synth, 0, (1100 + 100 * i) * NS_PER_MS, 1, line);
+
+	g_autoptr(GString) bytes = file_contents(saved(synth));
+	uint64_t early = GUINT64_TO_LE(1050 * NS_PER_MS);
+
+	memcpy(bytes->str + 8192, &early, sizeof(early));
+
+	g_autoptr(stream) stream = stream_of_bytes(bytes->str, bytes->len, NULL);
+
+	assert_listing(stream, "1000000000 0 1 mark P a\n"
+			       "1100000000 0 1 mark P b\n"
+			       "1300000000 0 -1 lost 0 since 1000000000\n"
+			       "1300000000 0 1 mark P b\n");
+}
+
 /* One CPU's records in a row are decoded together, from the third on. */
 static void a_bad_record_ends_its_page_wherever_it_is_in_a_run(void **state)
 {
@@ -232,6 +255,7 @@ int main(void)
 		cmocka_unit_test(a_cut_file_yields_what_is_intact),
 		cmocka_unit_test(version_7_without_its_last_table_loses_no_record),
 		cmocka_unit_test(a_corrupt_page_hides_only_its_own_time),
+		cmocka_unit_test(a_page_that_outlasts_the_next_ones_start_is_doubted_whole),
 		cmocka_unit_test(a_bad_record_ends_its_page_wherever_it_is_in_a_run),
 		cmocka_unit_test(a_corrupt_chunk_hides_only_its_own_time),
 		cmocka_unit_test(a_spoilt_format_is_reported),
