@@ -146,8 +146,7 @@ static bool is_of_class(const struct group *group, const struct interval *interv
 	return interval->complete && interval_is_slow(group, interval) == slow;
 }
 
-/* Takes about one in `stride`. Multiples of the golden ratio keep step with no rhythm of a trace.
- */
+/* Takes about one in `stride`, by the golden ratio, which keeps step with no rhythm. */
 static bool is_sampled(uint32_t ordinal, uint64_t stride)
 {
 	return (uint32_t)(ordinal * UINT64_C(0x9e3779b9)) * stride <= UINT32_MAX;
