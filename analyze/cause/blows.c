@@ -1,6 +1,7 @@
 #include "cause/blows.h"
 
 #include "base/places.h"
+#include "base/search.h"
 
 /* One cause. */
 struct culprit {
@@ -53,7 +54,7 @@ static int longest_first(const void *a, const void *b)
 {
 	uint64_t x = range_ns(*(const struct range *)a), y = range_ns(*(const struct range *)b);
 
-	return (x < y) - (x > y);
+	return COMPARE(y, x);
 }
 
 static GArray *keep_longest(GArray *ranges)

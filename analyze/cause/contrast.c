@@ -1,5 +1,6 @@
 #include "cause/contrast.h"
 
+#include "base/search.h"
 #include "cause/incidence.h"
 
 #include <math.h>
@@ -63,7 +64,7 @@ static int most_extra_first(const void *a, const void *b)
 {
 	const struct factor *x = a, *y = b;
 
-	return (x->extra_ns < y->extra_ns) - (x->extra_ns > y->extra_ns);
+	return COMPARE(y->extra_ns, x->extra_ns);
 }
 
 static void weigh_factors(struct contrast *contrast, const struct model *model,

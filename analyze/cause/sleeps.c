@@ -1,5 +1,7 @@
 #include "cause/sleeps.h"
 
+#include "base/search.h"
+
 static void add_to_call(GArray *by_call, const struct sleep *sleep)
 {
 	struct call_time added = { sleep->call, sleep->state, range_ns(sleep->range) };
@@ -32,7 +34,7 @@ static int largest_first(const void *a, const void *b)
 {
 	const struct call_time *x = a, *y = b;
 
-	return (x->ns < y->ns) - (x->ns > y->ns);
+	return COMPARE(y->ns, x->ns);
 }
 
 struct sleeps *sleeps_new(const struct model *model, const struct syscall_log *log,

@@ -1,5 +1,6 @@
 #include "cause/summer.h"
 
+#include "base/search.h"
 #include "interval/backlog.h"
 
 void summer_start(struct summer *summer, const struct model *model, struct tree *tree)
@@ -70,9 +71,7 @@ static int largest_first(const void *a, const void *b)
 {
 	const struct cause *x = a, *y = b;
 
-	if (x->ns != y->ns)
-		return x->ns > y->ns ? -1 : 1;
-	return (x->key > y->key) - (x->key < y->key);
+	return COMPARE(y->ns, x->ns) ?: COMPARE(x->key, y->key);
 }
 
 struct explanation *summer_finish(struct summer *summer)

@@ -1,5 +1,7 @@
 #include "cause/tree.h"
 
+#include "base/search.h"
+
 /* Past this many nodes no new waker is added, which bounds a storm of wake-ups among many tasks. */
 #define TREE_NODES 20000
 
@@ -13,7 +15,7 @@ void node_free(void *pointer)
 
 void tree_start(struct tree *tree, unsigned int depth)
 {
-	*tree = (struct tree){ depth, .root = g_new0(struct node, 1), .nodes = g_ptr_array_new() };
+	*tree = (struct tree){ depth, .root = g_new(struct node, 1), .nodes = g_ptr_array_new() };
 	*tree->root = (struct node){ .type = NODE_TASK, .id = NO_TASK, .place = NO_PLACE };
 }
 
@@ -104,7 +106,7 @@ static int in_order(const void *a, const void *b)
 
 	if (x->type == NODE_STATE) /* unknown last */
 		return (int)((x->id + STATES - 1) % STATES) - (int)((y->id + STATES - 1) % STATES);
-	return (x->ns < y->ns) - (x->ns > y->ns);
+	return COMPARE(y->ns, x->ns);
 }
 
 static void sum_up(struct node *node)

@@ -145,6 +145,7 @@ uint32_t group_worst(const struct group *group)
 	return worst;
 }
 
+/* The intervals are in order, so this needs no copy of them all, as ranges_unite() would. */
 GArray *group_ranges(const struct group *group)
 {
 	GArray *ranges = g_array_new(FALSE, FALSE, sizeof(struct range));

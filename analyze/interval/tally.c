@@ -1,5 +1,7 @@
 #include "interval/tally.h"
 
+#include "base/search.h"
+
 void tally_clear(struct tally *tally)
 {
 	g_clear_pointer(&tally->shares, g_array_unref);
@@ -18,9 +20,7 @@ static int largest_first(const void *a, const void *b)
 {
 	const struct share *x = a, *y = b;
 
-	if (x->ns != y->ns)
-		return x->ns > y->ns ? -1 : 1;
-	return (x->key > y->key) - (x->key < y->key);
+	return COMPARE(y->ns, x->ns) ?: COMPARE(x->key, y->key);
 }
 
 GArray *tally_take(struct tally *tally)
