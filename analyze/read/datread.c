@@ -23,7 +23,7 @@ struct dat_reader {
 	struct walk *walk;
 	struct stream_tally *tallies;
 	int switch_id;
-	uint64_t latest_ns, decoded, duplicates;
+	uint64_t latest_ns, duplicates;
 	uint64_t wrapped_cpus, overwritten, whole_from_ns;
 	size_t count;
 	struct event batch[BATCH_EVENTS];
@@ -153,17 +153,15 @@ static void add_gap(struct dat_reader *reader, const struct record *record)
 static inline bool add_record(struct dat_reader *reader, const struct record *record)
 {
 	struct event *event = &reader->batch[reader->count];
-	const struct survey *survey = reader->survey;
+	uint16_t id = record_id(record->data, reader->file->layout.big_endian);
 
 	event->time_ns = record->time_ns;
 	event->cpu = record->cpu;
-	if (G_UNLIKELY(survey->owners) &&
-	    !survey_owns(survey, record->buffer,
-			 record_id(record->data, reader->file->layout.big_endian))) {
+	if (!survey_owns(reader->survey, record->buffer, id)) {
 		reader->duplicates++;
 	} else if (G_LIKELY(decoder_decode(reader->decoder, event, record->data, record->size))) {
 		reader->count++;
-		reader->decoded++;
+		reader->reading->facts->events++;
 	} else {
 		walk_reject(reader->walk, record->time_ns);
 		return false;
@@ -188,7 +186,7 @@ static void add_run(struct dat_reader *reader, const struct record *first)
 	if (intact)
 		reader->tallies[first->stream].latest_ns = run[intact - 1].time_ns;
 	reader->count += intact;
-	reader->decoded += intact;
+	reader->reading->facts->events += intact;
 }
 
 static bool deliver_records(struct dat_reader *reader, GError **error)
@@ -205,7 +203,6 @@ static bool deliver_records(struct dat_reader *reader, GError **error)
 		if (G_UNLIKELY(reader->count >= BATCH_EVENTS - 1) && !flush(reader, error))
 			return false;
 	}
-	reader->reading->facts->events += reader->decoded;
 	return flush(reader, error);
 }
 

@@ -244,12 +244,12 @@ static bool check_limits(const struct builder *builder, GError **error)
 }
 
 /* Applies a switch or a wake-up that leaves apply() nothing else to do, as nearly all do. */
-static inline bool apply_routine(struct builder *builder, const struct event *event)
+static inline bool apply_routine(struct builder *builder, const struct event *event, uint32_t kinds)
 {
 	struct live_cpu *live = &builder->cpus[event->cpu];
 	uint32_t bit = EVENT_BIT(event->kind);
 
-	if (!(builder->routine & bit) || event->time_ns - live->vouched_ns > SILENCE_NS)
+	if (!(kinds & bit) || event->time_ns - live->vouched_ns > SILENCE_NS)
 		return false;
 	if (event->kind == EVENT_SWITCH) {
 		if (event->sw.prev_tid != live->tid || live->tid < 0 ||
@@ -277,13 +277,16 @@ bool builder_feed(void *context, const struct event *events, size_t count, GErro
 	if (!model->seen && !builder->held->len)
 		model->window.start_ns = events[0].time_ns;
 	model->window.end_ns = events[count - 1].time_ns;
-	builder->routine =
+
+	/* A kind's first event, and one that has a listener, need all of apply(). */
+	uint32_t routine =
 		model->seen & ~builder->heard &
 		(EVENT_BIT(EVENT_SWITCH) | EVENT_BIT(EVENT_WAKING) | EVENT_BIT(EVENT_WAKEUP));
+
 	for (size_t end = builder->held->len ? 0 : count; done < end; done++) {
 		if (G_UNLIKELY(events[done].cpu >= model->cpu_count))
 			cpus_extend(builder, events[done].cpu);
-		if (G_LIKELY(apply_routine(builder, &events[done])))
+		if (G_LIKELY(apply_routine(builder, &events[done], routine)))
 			continue;
 		if (G_UNLIKELY(contradicts(builder, &events[done])))
 			break;

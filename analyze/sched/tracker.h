@@ -59,7 +59,6 @@ struct builder {
 
 	GArray *listeners;
 	uint32_t heard;
-	uint32_t routine; /* EVENT_BIT of switches and wake-ups, if seen before and not heard */
 
 	GArray *held; /* events waiting for what follows to explain the first */
 	size_t held_from;
