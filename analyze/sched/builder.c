@@ -1,5 +1,6 @@
 /* Passes each event to the handler for its kind, and then to the listeners. */
 #include "base/bounds.h"
+#include "sched/event_mark.h"
 #include "sched/lookahead.h"
 #include "trace/observation.h"
 
@@ -10,22 +11,9 @@ static void add_mark(struct builder *builder, const struct event *event, task_id
 	if (event->mark.role != MARK_START) {
 		GArray *marks =
 			is_request_or_label(event->mark.role) ? model->request_marks : model->marks;
-		struct mark mark = { .time_ns = event->time_ns,
-				     .frame = event->mark.frame,
-				     .id = event->mark.id,
-				     .task = task,
-				     .name = event->mark.name,
-				     .index = marks->len,
-				     .cpu = event->cpu,
-				     .role = event->mark.role,
-				     .probe = event->mark.probe,
-				     .early = event->mark.early,
-				     .has_id = event->mark.has_id,
-				     .goroutine = event->mark.goroutine,
-				     .unwinds = event->mark.unwinds,
-				     .negative = event->mark.negative,
-				     .of_end = event->mark.of_end };
+		struct mark mark = mark_of_event(event, task);
 
+		mark.index = marks->len;
 		if (mark.role == MARK_LABEL)
 			mark.id = model->marks->len;
 		g_array_append_val(marks, mark);

@@ -5,6 +5,7 @@
 #include "cmd/record/flight/paths.h"
 #include "cmd/record/flight/pools.h"
 #include "interval/pairing/pairing.h"
+#include "sched/event_mark.h"
 #include "trace/marker.h"
 
 #include <string.h>
@@ -379,20 +380,14 @@ static void feed(struct trigger *trigger, const struct mark *mark)
 
 static void feed_mark(struct trigger *trigger, const struct names *names, const struct event *event)
 {
-	bool of_request = is_request_or_label(event->mark.role);
+	struct mark mark = mark_of_event(event, event->tid);
 
-	feed(trigger, &(struct mark){ .time_ns = event->time_ns,
-				      .task = event->tid,
-				      .cpu = event->cpu,
-				      .frame = of_request ? 0 : event->mark.frame,
-				      .name = keep_name(trigger, names, event->mark.name),
-				      .role = event->mark.role,
-				      .probe = event->mark.probe,
-				      .id = event->mark.id,
-				      .has_id = event->mark.has_id,
-				      .goroutine = event->mark.goroutine,
-				      .unwinds = event->mark.unwinds,
-				      .negative = event->mark.negative });
+	mark.name = keep_name(trigger, names, mark.name);
+
+	/* The pairing would take the pid of a request's line for the frame of a probed call. */
+	if (is_request_or_label(mark.role))
+		mark.frame = 0;
+	feed(trigger, &mark);
 }
 
 static void note_birth(struct trigger *trigger, const struct event *fork)

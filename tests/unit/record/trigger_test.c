@@ -2,6 +2,7 @@
 #include "tests/support/test.h"
 
 #include "cmd/record/flight/trigger.h"
+#include "sched/event_mark.h"
 #include "trace/marker.h"
 
 struct fixture {
@@ -187,6 +188,22 @@ static void a_pair_survives_a_flood_of_other_names(void **state G_GNUC_UNUSED)
 	assert_string_equal(it->found->str, "7:100-200000 ");
 }
 
+/* The event's bits lie in one byte after its role; `unplaced` only chooses the task. */
+static void a_mark_has_every_flag_of_its_event(void **state G_GNUC_UNUSED)
+{
+	for (unsigned int bit = 0; bit < CHAR_BIT; bit++) {
+		struct event event = { 0 };
+
+		((uint8_t *)&event)[offsetof(struct event, mark.role) + 1] = 1 << bit;
+
+		struct mark mark = mark_of_event(&event, 7);
+
+		assert_int_equal(mark.probe + mark.early + mark.has_id + mark.goroutine +
+					 mark.unwinds + mark.negative + mark.of_end,
+				 !event.mark.unplaced);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -198,6 +215,7 @@ int main(void)
 		cmocka_unit_test(an_interval_is_open_until_its_thread_exits),
 		cmocka_unit_test(an_interval_across_lost_events_is_left_out),
 		cmocka_unit_test(a_pair_survives_a_flood_of_other_names),
+		cmocka_unit_test(a_mark_has_every_flag_of_its_event),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
