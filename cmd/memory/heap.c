@@ -24,7 +24,12 @@
 
 /* A block that is resized is an array that grows, unless it is as small as a message. */
 #define LEAST_ARRAY_BYTES 256
-#define LARGE_BYTES (64 << 10)
+
+/*
+ * Large blocks go to the scratch file first. They are few and are walked in order, so they take few
+ * page faults there. Hundreds of short timelines, which are read side by side, take many.
+ */
+#define LARGE_BYTES (1 << 20)
 
 /* Each thread adds to the shared count only in steps, which keeps atomics out of most calls. */
 #define COUNT_STEP_BYTES (16 << 10)
@@ -45,6 +50,7 @@ static struct {
 	ssize_t used_bytes;   /* atomic */
 	ssize_t peak_bytes;   /* atomic; the most that was used since the heap was last trimmed */
 	ssize_t task_bytes;   /* atomic; allowed on top of the limit */
+	bool was_full;	      /* atomic; an array that is not large has found no room */
 	bool has_ulimit, may_spill, is_child;
 } heap;
 
@@ -151,10 +157,17 @@ static void *move(void *from, size_t from_size, void *to, size_t to_size)
 	return to;
 }
 
-/* Once there is a scratch file, growing arrays leave most of the heap to what is used briefly. */
-static bool array_should_spill(size_t more_bytes)
+/* Once the heap has been full, growing arrays leave most of it to what is used briefly. */
+static bool growth_should_spill(size_t size, size_t more_bytes)
 {
-	return passes(more_bytes, __atomic_load_n(&scratch_range.size, __ATOMIC_RELAXED) ? 1 : 3);
+	if (size < LEAST_ARRAY_BYTES)
+		return passes(more_bytes, 4);
+	if (size >= LARGE_BYTES)
+		return passes(more_bytes,
+			      __atomic_load_n(&scratch_range.size, __ATOMIC_RELAXED) ? 1 : 3);
+	if (passes(more_bytes, 4))
+		__atomic_store_n(&heap.was_full, true, __ATOMIC_RELAXED);
+	return __atomic_load_n(&heap.was_full, __ATOMIC_RELAXED) && passes(more_bytes, 1);
 }
 
 void *heap_resize(void *block, size_t size)
@@ -165,9 +178,7 @@ void *heap_resize(void *block, size_t size)
 
 	if (spilled && !heap.is_child && scratch_resize(block, size))
 		return block;
-	if (spilled ||
-	    (size > before && (size < LEAST_ARRAY_BYTES ? passes(size - before, 4)
-							: array_should_spill(size - before))))
+	if (spilled || (size > before && growth_should_spill(size, size - before)))
 		moved = spill(size, false);
 	if (moved || spilled)
 		return move(block, before, moved ?: counted(__libc_malloc(size)), size);

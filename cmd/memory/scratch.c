@@ -165,9 +165,10 @@ static void *new_small(unsigned int order)
 	return header + 1;
 }
 
+/* A unit more holds the header, since most arrays grow to a power of two. */
 static void *new_large(unsigned int order)
 {
-	struct header *header = (void *)take_unused((size_t)1 << order, UNIT_BYTES);
+	struct header *header = (void *)take_unused(((size_t)1 << order) + UNIT_BYTES, UNIT_BYTES);
 
 	if (!header)
 		return NULL;
@@ -180,7 +181,7 @@ static unsigned int order_for(size_t size)
 	if (size <= 1 << LAST_SMALL_ORDER)
 		return g_bit_storage(MAX(size, 1 << LEAST_ORDER) - 1);
 
-	unsigned int order = g_bit_storage(size + sizeof(struct header) - 1);
+	unsigned int order = g_bit_storage(size - 1);
 
 	return (order + LARGE_ORDER_STEP - 1) / LARGE_ORDER_STEP * LARGE_ORDER_STEP;
 }
@@ -235,8 +236,7 @@ bool scratch_resize(void *block, size_t size)
 
 	if (size <= header->capacity)
 		return true;
-	if (header->order <= LAST_SMALL_ORDER ||
-	    size > ((size_t)1 << header->order) - sizeof(*header))
+	if (header->order <= LAST_SMALL_ORDER || size > (size_t)1 << header->order)
 		return false;
 
 	size_t capacity = whole_units(size + sizeof(*header)) - sizeof(*header);
