@@ -600,7 +600,7 @@ static void follow_share(void *context, struct worker_share *share)
 	follower->walk.visit_holders = NULL;
 	share_each_activity(share, follower->walk.cursor, explain_absent, follower);
 	if (share->is_last && share->cpu_waits)
-		worker_waits_sweep(share->cpu_waits, follow_workers, follower);
+		share_each_cpu_wait(share, follower->walk.cursor, follow_workers, follower);
 }
 
 void chain_follow_leg(const struct chain_walk *walk, const struct leg *leg)

@@ -269,7 +269,8 @@ void totals_add_deferred(struct totals *totals, const struct interval *interval)
 {
 	if (!totals->deferred_waits) {
 		totals->deferred_waits = deferred_waits_new();
-		totals->pool_waits = pool_waits_new();
+		totals->pool_waits =
+			pool_waits_new(totals->options.tree && totals->options.tree_depth);
 	}
 	totals->sums->intervals++;
 	follow_legs(totals, interval, UNKNOWN_CPU, totals->deferred_waits, false);
