@@ -86,7 +86,7 @@ typedef unsigned long long cpf_u64_;
 #define CPF_SLOT_READY_ 2
 #define CPF_RINGS_ 256
 #define CPF_RINGS_OFFSET_ (8L << 20) /* in the shared file */
-#define CPF_USED_BITS_ 36
+#define CPF_TURN_ (CPF_CAST_(cpf_u64_, 1) << 36)
 
 /* The bits of cpf_shared_.seccomp. Strict mode also makes the vDSO's clock fault on x86. */
 #define CPF_FILTER_ 1U
@@ -143,13 +143,14 @@ struct cpf_entry_ {
 } __attribute__((__packed__));
 
 /*
- * One thread's ring has two halves. The low CPF_USED_BITS_ of `head` are the bytes used in one, and
- * the rest count the recorder's visits: each takes that half, and leaves the other one empty. In a
- * half that has no room for the longest entry, every further checkpoint adds 1 to `head`.
+ * One thread's ring has two halves. The recorder adds CPF_TURN_ to `turn` at each visit, and the
+ * lowest bit of that count names the half to write to. A half's head is the turn plus the bytes
+ * used; once it has no room for the longest entry, every further checkpoint adds 1.
  */
 struct cpf_ring_ {
-	cpf_u64_ head;
-	int tid; /* 0 if free; the recorder frees it once the thread has gone */
+	cpf_u64_ turn, heads[2];
+	cpf_u64_ passed; /* the calls that have ended, by which the recorder sees that it has all */
+	int tid;	 /* 0 if free; the recorder frees it once the thread has gone */
 } __attribute__((__aligned__(64)));
 
 #define CPF_LONGEST_ENTRY_ (sizeof(struct cpf_entry_) + CPF_LONGEST_LINE_)
@@ -336,6 +337,7 @@ extern __thread unsigned long cpf_dropped_v1_;
 __attribute__((__weak__, __visibility__("default"))) __thread unsigned long cpf_dropped_v1_;
 
 typedef long cpf_call_(long, ...);
+typedef int cpf_clock_(int id, unsigned long *now);
 
 struct cpf_state_ {
 	int on, loaded;
@@ -354,11 +356,14 @@ struct cpf_state_ {
 	/* With --fast-checkpoints. A fork zeroes *process: the pid, or -1 if it can use no ring. */
 	const struct cpf_setup_ *setup;
 	long *process;
-	char *halves[CPF_RINGS_]; /* of the rings that have been mapped */
+	cpf_clock_ *read_clock;
+	const unsigned long *rseq_offset; /* from the thread pointer; NULL before glibc 2.35 */
+	int has_vfork;			  /* the process has code that calls it */
+	char *halves[CPF_RINGS_];	  /* of the rings that have been mapped */
 };
 
 /* Weak and hidden: the program and each shared library have one, for all their source files. */
-#define cpf_channel_ cpf_channel_v3_
+#define cpf_channel_ cpf_channel_v4_
 extern struct cpf_state_ cpf_channel_ __attribute__((__visibility__("hidden")));
 /* NOLINTNEXTLINE(misc-definitions-in-headers): weak */
 __attribute__((__weak__)) struct cpf_state_ cpf_channel_;
@@ -539,16 +544,24 @@ static __inline__ void *cpf_map_shared_(const struct cpf_setup_ *setup, size_t o
 extern int cpf_clock_gettime_(int id, unsigned long *now) __asm__("clock_gettime");
 extern int cpf_getcpu_(void) __asm__("sched_getcpu");
 
+static int cpf_vfork_(void) __attribute__((__weakref__("vfork")));
+
 struct cpf_thread_ {
 	struct cpf_ring_ *ring;
 	char *halves;
+	const int *cpu;	    /* negative where libc must be asked */
 	long *process, pid; /* the ring is this thread's while *process is that pid */
-	int tid, busy;
+	int tid, busy, no_cpu;
+	cpf_u64_ passed;
+
+	/* The half of the thread's last turn. While `used` is below `room`, any entry fits. */
+	cpf_u64_ turn, used, room, *head;
+	char *half;
 };
 
-extern __thread struct cpf_thread_ cpf_thread_v1_;
+extern __thread struct cpf_thread_ cpf_thread_v2_;
 /* NOLINTNEXTLINE(misc-definitions-in-headers): weak */
-__attribute__((__weak__, __visibility__("default"))) __thread struct cpf_thread_ cpf_thread_v1_;
+__attribute__((__weak__, __visibility__("default"))) __thread struct cpf_thread_ cpf_thread_v2_;
 
 /* Tids and times are the trace's only in the first namespaces, whose inode numbers are fixed. */
 static __inline__ int cpf_in_first_namespaces_(void)
@@ -573,7 +586,21 @@ static __inline__ char *cpf_map_ring_(size_t offset, size_t bytes)
 	return CPF_NULL_;
 }
 
-static __attribute__((__noinline__)) int cpf_take_ring_(struct cpf_thread_ *thread)
+/* Where the kernel keeps the thread's CPU, in its struct rseq; negative if it does not. */
+static __inline__ const int *cpf_find_cpu_(const struct cpf_thread_ *thread)
+{
+#if CPF_MACHINE_ == 62
+	unsigned long self = CPF_BITS_(unsigned long, CPF_BITS_(void *, pthread_self()));
+#else
+	unsigned long self = CPF_BITS_(unsigned long, __builtin_thread_pointer());
+#endif
+
+	return cpf_channel_.rseq_offset
+		       ? CPF_BITS_(const int *, self + *cpf_channel_.rseq_offset + 4)
+		       : &thread->no_cpu;
+}
+
+static __inline__ int cpf_take_ring_(struct cpf_thread_ *thread)
 {
 	struct cpf_ring_ *rings = cpf_channel_.shared->rings;
 	size_t bytes = 2 * cpf_channel_.setup->half_bytes, i;
@@ -599,6 +626,10 @@ static __attribute__((__noinline__)) int cpf_take_ring_(struct cpf_thread_ *thre
 		}
 		thread->ring = &rings[i];
 		thread->halves = *halves;
+		thread->passed = 0;
+		thread->half = CPF_NULL_;
+		thread->no_cpu = -1;
+		thread->cpu = cpf_find_cpu_(thread);
 		thread->process = process;
 		thread->pid = *process;
 		return 1;
@@ -606,83 +637,135 @@ static __attribute__((__noinline__)) int cpf_take_ring_(struct cpf_thread_ *thre
 	return 0;
 }
 
-/*
- * The entry is written again if the recorder came meanwhile, so none is older than its last visit.
- * The CPU is read after the clock: a thread that moved in between has run there since.
- */
-static __inline__ void cpf_append_(const struct cpf_thread_ *thread, char kind, const char *name,
-				   size_t length, cpf_u64_ id)
+CPF_INLINE_ int cpf_has_ring_(const struct cpf_thread_ *thread)
 {
-	cpf_u64_ half_bytes = cpf_channel_.setup->half_bytes, *shared = &thread->ring->head;
-	cpf_u64_ head = __atomic_load_n(shared, __ATOMIC_ACQUIRE), added;
-	struct cpf_entry_ entry;
-
-	entry.id = id;
-	entry.pid = CPF_CAST_(int, thread->pid);
-	entry.tid = thread->tid;
-	entry.kind = CPF_CAST_(unsigned char, kind);
-	entry.length = CPF_CAST_(unsigned short, length);
-	do {
-		cpf_u64_ used = head & ((1UL << CPF_USED_BITS_) - 1);
-		unsigned long now[2];
-		char *at;
-
-		added = 1;
-		if (used > half_bytes - CPF_LONGEST_ENTRY_)
-			continue;
-		at = thread->halves + (head >> CPF_USED_BITS_ & 1) * half_bytes + used;
-		__builtin_prefetch(at + CPF_LONGEST_ENTRY_, 1); /* the recorder's CPU had it last */
-		cpf_clock_gettime_(CPF_CLOCK_MONOTONIC_, now);
-		entry.time_ns = now[0] * 1000000000 + now[1];
-		entry.cpu = cpf_getcpu_();
-		memcpy(at + sizeof(entry), name, length);
-		*CPF_BITS_(struct cpf_entry_ *, at) = entry;
-		added = sizeof(entry) + length;
-	} while (!__atomic_compare_exchange_n(shared, &head, head + added, 0, __ATOMIC_ACQ_REL,
-					      __ATOMIC_ACQUIRE));
+	return thread->process && *thread->process == thread->pid;
 }
 
-/* Declines in a signal handler that has interrupted it. */
-static __inline__ int cpf_deliver_fast_(char kind, const char *name, cpf_u64_ id)
+/* A child of vfork has its parent's memory, ring included, and only the kernel tells them apart. */
+static __inline__ int cpf_ask_for_ring_(struct cpf_thread_ *thread)
 {
-	struct cpf_thread_ *thread = &cpf_thread_v1_;
-	size_t length = strlen(name) + 1;
-	int has_ring;
+	int saved_errno = errno, has_ring;
 
-	if (__atomic_load_n(&thread->busy, __ATOMIC_RELAXED) || cpf_seccomp_() ||
-	    length > CPF_LONGEST_LINE_)
-		return 0;
-	__atomic_store_n(&thread->busy, 1, __ATOMIC_RELAXED);
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	has_ring = thread->pid > 0 && *thread->process == thread->pid;
-	if (!has_ring) {
-		int saved_errno = errno;
-
-		__atomic_fetch_add(&cpf_channel_.shared->in_calls, 1, __ATOMIC_SEQ_CST);
-		has_ring = !cpf_seccomp_() && cpf_take_ring_(thread);
-		__atomic_fetch_sub(&cpf_channel_.shared->in_calls, 1, __ATOMIC_RELEASE);
-		errno = saved_errno;
-	}
-	if (has_ring)
-		cpf_append_(thread, kind, name, length, id);
-	__atomic_store_n(&thread->busy, 0, __ATOMIC_RELEASE);
+	__atomic_fetch_add(&cpf_channel_.shared->in_calls, 1, __ATOMIC_SEQ_CST);
+	has_ring = !cpf_seccomp_() &&
+		   (!cpf_channel_.has_vfork || cpf_syscall_(SYS_getpid) == cpf_channel_.pid) &&
+		   (cpf_has_ring_(thread) || cpf_take_ring_(thread));
+	__atomic_fetch_sub(&cpf_channel_.shared->in_calls, 1, __ATOMIC_RELEASE);
+	errno = saved_errno;
 	return has_ring;
 }
 
-static __inline__ void cpf_offer_rings_(const struct cpf_setup_ *setup)
+/* Most names are so short that a call of memcpy would take longer than the copy. */
+CPF_INLINE_ void cpf_copy_(char *to, const char *from, size_t bytes)
 {
-	void *page = mmap(CPF_NULL_, sizeof(long), PROT_READ | PROT_WRITE,
-			  MAP_PRIVATE | 0x20 /* MAP_ANONYMOUS */, -1, 0);
+	if (bytes > 16) {
+		memcpy(to, from, bytes);
+	} else if (bytes >= 8) {
+		__builtin_memcpy(to, from, 8);
+		__builtin_memcpy(to + bytes - 8, from + bytes - 8, 8);
+	} else {
+		while (bytes--)
+			to[bytes] = from[bytes];
+	}
+}
 
-	cpf_channel_.setup = setup;
-	if (page != MAP_FAILED &&
-	    !cpf_syscall_(SYS_madvise, page, sizeof(long), 18L /* MADV_WIPEONFORK */))
-		cpf_channel_.process = CPF_CAST_(long *, page);
+/* The CPU is read after the clock: a thread that moved in between has run there since. */
+CPF_INLINE_ void cpf_put_entry_(struct cpf_thread_ *thread, char kind, const char *name,
+				size_t bytes, cpf_u64_ id)
+{
+	char *at = thread->half + thread->used;
+	struct cpf_entry_ *entry = CPF_BITS_(struct cpf_entry_ *, at);
+	unsigned long now[2];
+	int cpu;
+
+	cpf_channel_.read_clock(CPF_CLOCK_MONOTONIC_, now);
+	cpu = __atomic_load_n(thread->cpu, __ATOMIC_RELAXED);
+	entry->cpu = __builtin_expect(cpu < 0, 0) ? cpf_getcpu_() : cpu;
+	entry->time_ns = now[0] * 1000000000 + now[1];
+	entry->id = id;
+	entry->pid = CPF_CAST_(int, thread->pid);
+	entry->tid = thread->tid;
+	entry->kind = CPF_CAST_(unsigned char, kind);
+	entry->length = CPF_CAST_(unsigned short, bytes);
+	cpf_copy_(at + sizeof(*entry), name, bytes);
+	__builtin_prefetch(at + CPF_LONGEST_ENTRY_, 1); /* the recorder's CPU had it last */
+}
+
+/*
+ * A plain store publishes an entry, since a locked instruction would add half to the cost. If the
+ * turn is over by then, the recorder may have saved later records. So the entry is taken back, to
+ * be written again, unless the recorder has it already and has replaced the head.
+ */
+CPF_INLINE_ int cpf_publish_(struct cpf_thread_ *thread, cpf_u64_ bytes)
+{
+	cpf_u64_ head = thread->turn + (thread->used += bytes);
+
+	__atomic_store_n(thread->head, head, __ATOMIC_RELEASE);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	if (__builtin_expect(__atomic_load_n(&thread->ring->turn, __ATOMIC_RELAXED) != thread->turn,
+			     0) &&
+	    __sync_bool_compare_and_swap(thread->head, head, head - bytes))
+		return 0;
+	__atomic_store_n(&thread->ring->passed, ++thread->passed, __ATOMIC_RELEASE);
+	return 1;
+}
+
+/* For a thread's first checkpoint, the first of a turn, and one that finds the half full. */
+static __attribute__((__noinline__)) int cpf_append_(struct cpf_thread_ *thread, char kind,
+						     const char *name, size_t bytes, cpf_u64_ id)
+{
+	cpf_u64_ half_bytes = cpf_channel_.setup->half_bytes;
+	int fits;
+
+	if ((cpf_channel_.has_vfork || !cpf_has_ring_(thread)) && !cpf_ask_for_ring_(thread))
+		return 0;
+	do {
+		cpf_u64_ turn = __atomic_load_n(&thread->ring->turn, __ATOMIC_ACQUIRE);
+
+		if (turn != thread->turn || !thread->half) {
+			thread->turn = turn;
+			thread->used = 0;
+			thread->room = half_bytes - CPF_LONGEST_ENTRY_ + 1;
+			thread->head = &thread->ring->heads[turn / CPF_TURN_ & 1];
+			thread->half = thread->halves + (turn / CPF_TURN_ & 1) * half_bytes;
+		}
+		fits = thread->used < thread->room;
+		if (fits)
+			cpf_put_entry_(thread, kind, name, bytes, id);
+	} while (!cpf_publish_(thread, fits ? sizeof(struct cpf_entry_) + bytes : 1));
+	return 1;
+}
+
+/* Declines in a signal handler that has interrupted it. */
+CPF_INLINE_ int cpf_deliver_fast_(char kind, const char *name, size_t bytes, cpf_u64_ id)
+{
+	struct cpf_thread_ *thread = &cpf_thread_v2_;
+	int done = 0;
+
+	__asm__("" : "+r"(thread)); /* or the compiler looks it up again for each field */
+	if (__builtin_expect(
+		    __atomic_load_n(&thread->busy, __ATOMIC_RELAXED) || bytes > CPF_LONGEST_LINE_ ||
+			    __atomic_load_n(&cpf_channel_.shared->seccomp, __ATOMIC_RELAXED),
+		    0))
+		return 0;
+	__atomic_store_n(&thread->busy, 1, __ATOMIC_RELAXED);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	if (__builtin_expect(thread->used < thread->room && *thread->process == thread->pid &&
+				     !cpf_channel_.has_vfork &&
+				     __atomic_load_n(&thread->ring->turn, __ATOMIC_ACQUIRE) ==
+					     thread->turn,
+			     1)) {
+		cpf_put_entry_(thread, kind, name, bytes, id);
+		done = cpf_publish_(thread, sizeof(struct cpf_entry_) + bytes);
+	}
+	done = done || cpf_append_(thread, kind, name, bytes, id);
+	__atomic_store_n(&thread->busy, 0, __ATOMIC_RELEASE);
+	return done;
 }
 
 #else
-#define cpf_deliver_fast_(kind, name, id) 0
-#define cpf_offer_rings_(setup) (void)0
+#define cpf_deliver_fast_(kind, name, bytes, id) ((void)(bytes), 0)
 #endif
 
 static __inline__ int cpf_deliver_without_calls_(struct cpf_slot_ *slot, const char *line)
@@ -729,12 +812,21 @@ static __attribute__((__noinline__)) void cpf_deliver_(char kind, const char *na
 	errno = saved_errno;
 }
 
-static __attribute__((__noinline__)) void cpf_record_(char kind, const char *name, cpf_u64_ id)
+/* `bytes` is the size of the name with its NUL, or 0 if the compiler does not know it. */
+static __attribute__((__noinline__)) void cpf_record_(char kind, const char *name, size_t bytes,
+						      cpf_u64_ id)
 {
 	if (!name)
 		name = "";
-	if (!cpf_channel_.process || !cpf_deliver_fast_(kind, name, id))
+	if (!cpf_channel_.process ||
+	    !cpf_deliver_fast_(kind, name, bytes ? bytes : strlen(name) + 1, id))
 		cpf_deliver_(kind, name, id);
+}
+
+CPF_INLINE_ size_t cpf_known_bytes_(const char *name)
+{
+	return name && __builtin_constant_p(__builtin_strlen(name)) ? __builtin_strlen(name) + 1
+								    : 0;
 }
 
 static __attribute__((__noinline__)) void cpf_record_label_(const char *key, const char *value)
@@ -747,7 +839,7 @@ static __attribute__((__noinline__)) void cpf_record_label_(const char *key, con
 			*at = '_';
 	*at++ = '=';
 	*cpf_put_name_(at, value ? value : "") = 0;
-	cpf_record_('=', line, 0);
+	cpf_record_('=', line, 0, 0);
 }
 
 #if CPF_MACHINE_
@@ -774,14 +866,26 @@ struct cpf_object_ {
 extern int cpf_each_object_(int (*visit)(struct cpf_object_ *, size_t, void *),
 			    void *context) __asm__("dl_iterate_phdr");
 
-static __inline__ int cpf_redirect_object_(struct cpf_object_ *object, size_t size, void *undo);
+/* What is done with each function that an object imports. */
+enum cpf_action_ {
+	CPF_REDIRECT_,
+	CPF_UNDO_,
+	CPF_FIND_VFORK_
+};
+
+static __inline__ int cpf_visit_object_(struct cpf_object_ *object, size_t size, void *context);
+
+static __inline__ int cpf_visit_imports_(enum cpf_action_ action)
+{
+	return cpf_each_object_(cpf_visit_object_, &action);
+}
 
 /* A library may be unloaded, so it undoes its redirection while mprotect is still allowed. */
 static __attribute__((__destructor__(101))) void cpf_unload_(void)
 {
 	if (cpf_channel_.is_library &&
 	    __atomic_exchange_n(&cpf_channel_.is_library, 0, __ATOMIC_RELAXED))
-		cpf_each_object_(cpf_redirect_object_, &cpf_channel_);
+		cpf_visit_imports_(CPF_UNDO_);
 }
 
 /* A filter may reach all threads at once, so checkpoints under way get up to 50 ms to finish. */
@@ -888,8 +992,8 @@ static __inline__ unsigned long cpf_address_(const struct cpf_object_ *object, u
 }
 
 /* A relocation is three words: the address, the symbol's index above its type, and an addend. */
-static __inline__ void cpf_redirect_table_(const struct cpf_object_ *object,
-					   const unsigned long *tags, int table, int size, int undo)
+static __inline__ void cpf_visit_table_(const struct cpf_object_ *object, const unsigned long *tags,
+					int table, int size, enum cpf_action_ action)
 {
 	const unsigned long *at = CPF_BITS_(unsigned long *, cpf_address_(object, tags[table]));
 	const unsigned long *end = at + tags[size] / 8;
@@ -898,20 +1002,25 @@ static __inline__ void cpf_redirect_table_(const struct cpf_object_ *object,
 		CPF_BITS_(unsigned int *, cpf_address_(object, tags[6 /* DT_SYMTAB */]));
 
 	for (; at < end; at += 3) {
+		const unsigned int *symbol = symbols + (at[1] >> 32) * 6;
 		const char *name;
 
 		if ((at[1] & 0xffffffff) - CPF_GLOB_DAT_ > 1)
 			continue;
-		name = names + symbols[(at[1] >> 32) * 6];
-		if (!strcmp(name, "prctl") || !strcmp(name, "syscall"))
+		name = names + *symbol;
+		if (action == CPF_FIND_VFORK_) /* this header's own reference is STB_WEAK, or 2 */
+			cpf_channel_.has_vfork |= !strcmp(name, "vfork") &&
+						  *CPF_BITS_(const char *, symbol + 1) >> 4 != 2;
+		else if (!strcmp(name, "prctl") || !strcmp(name, "syscall"))
 			cpf_redirect_entry_(object,
 					    CPF_BITS_(unsigned long *, object->base + at[0]),
-					    name[0] == 's', undo);
+					    name[0] == 's', action == CPF_UNDO_);
 	}
 }
 
-static __inline__ int cpf_redirect_object_(struct cpf_object_ *object, size_t size, void *undo)
+static __inline__ int cpf_visit_object_(struct cpf_object_ *object, size_t size, void *context)
 {
+	enum cpf_action_ action = *CPF_CAST_(enum cpf_action_ *, context);
 	const struct cpf_segment_ *dynamic = cpf_segment_of_(object, 2 /* PT_DYNAMIC */, 0);
 	unsigned long tags[24] = { 0 };
 	const unsigned long *at;
@@ -919,14 +1028,15 @@ static __inline__ int cpf_redirect_object_(struct cpf_object_ *object, size_t si
 	(void)size;
 	if (!dynamic)
 		return 0;
-	if (!undo && cpf_segment_of_(object, 1, CPF_BITS_(unsigned long, &cpf_channel_)))
+	if (action == CPF_REDIRECT_ &&
+	    cpf_segment_of_(object, 1, CPF_BITS_(unsigned long, &cpf_channel_)))
 		cpf_channel_.is_library = CPF_BITS_(unsigned long, object->segments) !=
 					  cpf_getauxval_(3 /* AT_PHDR */);
 	for (at = CPF_BITS_(unsigned long *, object->base + dynamic->address); at[0]; at += 2)
 		if (at[0] < 24)
 			tags[at[0]] = at[1];
-	cpf_redirect_table_(object, tags, 7 /* DT_RELA */, 8 /* DT_RELASZ */, !!undo);
-	cpf_redirect_table_(object, tags, 23 /* DT_JMPREL */, 2 /* DT_PLTRELSZ */, !!undo);
+	cpf_visit_table_(object, tags, 7 /* DT_RELA */, 8 /* DT_RELASZ */, action);
+	cpf_visit_table_(object, tags, 23 /* DT_JMPREL */, 2 /* DT_PLTRELSZ */, action);
 	return 0;
 }
 
@@ -941,8 +1051,49 @@ static __inline__ int cpf_redirect_(void)
 	cpf_channel_.real[1] = CPF_BITS_(unsigned long, cpf_dlsym_(next, "syscall"));
 	cpf_channel_.ours[0] = CPF_BITS_(unsigned long, cpf_on_prctl_);
 	cpf_channel_.ours[1] = CPF_BITS_(unsigned long, cpf_on_syscall_);
-	return cpf_channel_.real[0] && cpf_channel_.real[1] &&
-	       !cpf_each_object_(cpf_redirect_object_, CPF_NULL_);
+	return cpf_channel_.real[0] && cpf_channel_.real[1] && !cpf_visit_imports_(CPF_REDIRECT_);
+}
+
+/* A reference to glibc's newer symbols would keep a program from loading with an older glibc. */
+static __inline__ void *cpf_look_up_(const char *name)
+{
+	return cpf_dlsym_ && cpf_getauxval_(CPF_AT_BASE_)
+		       ? cpf_dlsym_(CPF_NULL_ /* RTLD_DEFAULT */, name)
+		       : CPF_NULL_;
+}
+
+/*
+ * The vDSO's own clock_gettime saves 1 ns, and is the trace's clock even if a preloaded library has
+ * replaced libc's. glibc, which is known here by its rseq, lists the vDSO as a loaded library.
+ */
+static __inline__ cpf_clock_ *cpf_find_clock_(void)
+{
+	typedef void *cpf_dlopen_(const char *, int);
+	const char *name = CPF_MACHINE_ == 62 ? "__vdso_clock_gettime" : "__kernel_clock_gettime";
+	unsigned long opener = CPF_BITS_(unsigned long, cpf_look_up_("dlopen"));
+	void *vdso = CPF_NULL_;
+	unsigned long found;
+
+	if (opener && cpf_channel_.rseq_offset && cpf_getauxval_(33 /* AT_SYSINFO_EHDR */))
+		vdso = CPF_BITS_(cpf_dlopen_ *, opener)("linux-vdso.so.1",
+							5 /* RTLD_LAZY | RTLD_NOLOAD */);
+	found = vdso ? CPF_BITS_(unsigned long, cpf_dlsym_(vdso, name)) : 0;
+	return found ? CPF_BITS_(cpf_clock_ *, found) : cpf_clock_gettime_;
+}
+
+static __inline__ void cpf_offer_rings_(const struct cpf_setup_ *setup)
+{
+	void *page = mmap(CPF_NULL_, sizeof(long), PROT_READ | PROT_WRITE,
+			  MAP_PRIVATE | 0x20 /* MAP_ANONYMOUS */, -1, 0);
+
+	cpf_channel_.setup = setup;
+	cpf_channel_.rseq_offset = CPF_CAST_(unsigned long *, cpf_look_up_("__rseq_offset"));
+	cpf_channel_.read_clock = cpf_find_clock_();
+	cpf_channel_.has_vfork = cpf_vfork_ && !cpf_getauxval_(CPF_AT_BASE_);
+	cpf_visit_imports_(CPF_FIND_VFORK_);
+	if (page != MAP_FAILED &&
+	    !cpf_syscall_(SYS_madvise, page, sizeof(long), 18L /* MADV_WIPEONFORK */))
+		cpf_channel_.process = CPF_CAST_(long *, page);
 }
 
 #else
@@ -952,6 +1103,8 @@ static __inline__ int cpf_redirect_(void)
 	(void)cpf_dlsym_;
 	return 0;
 }
+
+#define cpf_offer_rings_(setup) (void)0
 
 #endif
 
@@ -1194,16 +1347,16 @@ static __attribute__((__constructor__(101))) void cpf_load_(void)
 /* clang-format off */
 #define CPF_MARK_(probe, kind, name) \
 	__asm__ __volatile__(CPF_NOTE_(probe, CPF_POINTER_ "%0") : : "r"(name) : "memory"); \
-	CPF_IF_RECORDED_ cpf_record_(kind, name, 0)
+	CPF_IF_RECORDED_ cpf_record_(kind, name, cpf_known_bytes_(name), 0)
 
 #define CPF_MARK_REQUEST_(probe, kind, name, id) \
 	__asm__ __volatile__(CPF_NOTE_(probe, CPF_POINTER_ "%0 8@%1") \
 			     : : "r"(name), CPF_ID_(id) : "memory"); \
-	CPF_IF_RECORDED_ cpf_record_(kind, name, id)
+	CPF_IF_RECORDED_ cpf_record_(kind, name, cpf_known_bytes_(name), id)
 
 #define CPF_MARK_MOVE_(verb, id) \
 	__asm__ __volatile__(CPF_NOTE_("request_" verb, "8@%0") : : CPF_ID_(id) : "memory"); \
-	CPF_IF_RECORDED_ cpf_record_('#', "cpftrace:" verb " ", id)
+	CPF_IF_RECORDED_ cpf_record_('#', "cpftrace:" verb " ", sizeof("cpftrace:" verb " "), id)
 
 #define CPF_MARK_LABEL_(key, value) \
 	__asm__ __volatile__(CPF_NOTE_("label", CPF_POINTER_ "%0 " CPF_POINTER_ "%1") \

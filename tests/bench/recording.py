@@ -115,9 +115,9 @@ def startup(rig: Rig) -> None:
 
 
 def million_a_second(rig: Rig) -> None:
-    milliseconds = rig.scaled(5000)
-    passed = 1000 * milliseconds
-    program = pinned(rig.program("checkpoint", "paced", milliseconds))
+    """The pace is above the target's, since a pace can only be missed."""
+    passed = 1000 * rig.scaled(5000)
+    program = pinned(rig.program("checkpoint", "paced", passed, 2))
     rates, lost = [], []
     for _ in range(rig.repeat):
         rates.append(passed / float(output(rig.record("--fast-checkpoints") + program)) / 1e6)
@@ -125,6 +125,7 @@ def million_a_second(rig: Rig) -> None:
         lost.append(passed - 2 * report["groups"][0]["count"])
     rig.sheet.heading(f"{passed:,} fast checkpoints")
     rig.sheet.figures("million a second", {"cpf_begin and cpf_end": rates})
+    rig.sheet.target("million a second in the slowest run", min(rates), ">=", 1)
     rig.sheet.target("checkpoints lost", max(lost), "<=", 0)
 
 
@@ -133,17 +134,20 @@ def checkpoint(rig: Rig) -> None:
     names = ("cpf_checkpoint", "fstat and write", "bare write")
     program = pinned(rig.program("checkpoint", 20 * rig.repeat))
     recorded = [float(word) for word in output(rig.record("--minimal") + program).split()]
-    rows = {name: recorded[column::len(names)] for column, name in enumerate(names)}
+    rows = {name: recorded[column::5] for column, name in enumerate(names)}
     # A ring's pages are touched for the first time in the early rounds, so there are more.
     longer = pinned(rig.program("checkpoint", 100 * rig.repeat))
-    fast_words = output(rig.record("--minimal", "--fast-checkpoints") + longer).split()
-    rows["cpf_checkpoint, --fast-checkpoints"] = [float(word) for word in fast_words[::len(names)]]
+    command = rig.record("--minimal", "--fast-checkpoints") + longer
+    fast = [float(word) for word in output(command).split()]
+    rows["cpf_checkpoint, --fast-checkpoints"] = fast[0::5]
+    rows["the same, with a name that is no literal"] = fast[3::5]
+    rows["clock_gettime"] = fast[4::5]
     unrecorded = [float(word) for word in output(program).split()]
     rows["cpf_checkpoint, not recording"] = unrecorded[0::2]
     rows["a request's call, not recording"] = unrecorded[1::2]
 
     rig.sheet.heading("A checkpoint")
-    ours, floor, _, _, idle, idle_request = rig.sheet.figures("ns a call", rows).values()
+    ours, floor, *_, idle, idle_request = rig.sheet.figures("ns a call", rows).values()
     rig.sheet.target("ratio to an fstat and a write", ours / floor, "<=", 1.1)
     # By the best rounds: other tasks interrupt more of the long ones, which would add to the ratio.
     cheaper = min(rows["cpf_checkpoint"]) / min(rows["cpf_checkpoint, --fast-checkpoints"])

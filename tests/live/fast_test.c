@@ -6,6 +6,8 @@
 #include <sys/wait.h>
 
 #define SUBJECT BUILD_DIR "/tests/live/fast/subject"
+#define VFORKS BUILD_DIR "/tests/live/fast/vforks"
+#define STATIC_VFORKS "env CPFTRACE_SECCOMP=0 " BUILD_DIR "/tests/live/fast/static-vforks"
 #define CONFINED BUILD_DIR "/tests/live/channel/confined"
 #define FAST CPFTRACE " record --fast-checkpoints"
 #define SPANS 100 /* of the step `work` */
@@ -68,11 +70,12 @@ static void every_span_arrives(G_GNUC_UNUSED void **state)
 		const char *command;
 		int spans;
 	} cases[] = {
-		{ SUBJECT " work has-ring truncate work", 2 * SPANS },
+		{ SUBJECT " work has-no-syscalls truncate work", 2 * SPANS },
 		{ SUBJECT " work fork has-ring", 3 * SPANS },
 		{ SUBJECT " work raw-fork has-ring", 3 * SPANS },
 		{ SUBJECT " work exec work has-ring", 2 * SPANS },
 		{ SUBJECT " work crash", SPANS },
+		{ "env GLIBC_TUNABLES=glibc.pthread.rseq=0 " SUBJECT " work has-ring", SPANS },
 		{ SUBJECT " close work has-ring", SPANS },
 		{ SUBJECT " lock work has-sparse-ring", SPANS },
 		{ SUBJECT " churn has-ring", 30 * SPANS },
@@ -90,6 +93,27 @@ static void every_span_arrives(G_GNUC_UNUSED void **state)
 		if (number_at(report, "groups.0.count") != cases[i].spans ||
 		    warned(report, "lost_checkpoints"))
 			fail_msg("%s: checkpoints are missing\n%s", cases[i].command, run->err);
+	}
+}
+
+static void a_child_of_vfork_has_its_own_checkpoints(G_GNUC_UNUSED void **state)
+{
+	static const char *const commands[] = { VFORKS " work vfork work has-ring",
+						VFORKS " vfork work work has-ring",
+						STATIC_VFORKS " work vfork work has-ring" };
+	const char *trace = scratch_trace();
+
+	need_rings();
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+		outcome_free(record(trace, "--minimal", commands[i]));
+		assert_whole(trace, "work", 2 * SPANS);
+		assert_whole(trace, "child", SPANS);
+
+		g_autoptr(json_t) parent = report_span(trace, "work");
+		g_autoptr(json_t) child = report_span(trace, "child");
+
+		assert_int_not_equal(number_at(child, "groups.0.intervals.0.tid"),
+				     number_at(parent, "groups.0.intervals.0.tid"));
 	}
 }
 
@@ -268,6 +292,7 @@ static void a_scribble_harms_only_that_ring(G_GNUC_UNUSED void **state)
 	static const char *const commands[] = {
 		SUBJECT " work bystander scribble-entries bystander",
 		SUBJECT " work bystander scribble-head bystander",
+		SUBJECT " work bystander scribble-turn bystander",
 	};
 	const char *trace = scratch_trace();
 
@@ -318,6 +343,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_span_arrives),
+		cmocka_unit_test(a_child_of_vfork_has_its_own_checkpoints),
 		cmocka_unit_test(none_is_lost_at_a_million_a_second),
 		cmocka_unit_test(a_signal_handler_may_pass_one),
 		cmocka_unit_test(trace_cmd_shows_the_same_lines_as_without),

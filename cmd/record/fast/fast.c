@@ -66,15 +66,13 @@ uint64_t fast_half_bytes(const struct instance *machine)
 
 uint64_t fast_cost_ns(void)
 {
-	uint64_t least_ns = UINT64_MAX, head = 0;
+	uint64_t least_ns = UINT64_MAX;
 
 	for (int trial = 0; trial < TRIALS; trial++) {
 		uint64_t start_ns = monotonic_ns(), now_ns = 0;
 
-		for (int i = 0; i < TRIAL_CALLS; i++) {
+		for (int i = 0; i < TRIAL_CALLS; i++)
 			now_ns = monotonic_ns();
-			__atomic_fetch_add(&head, 1, __ATOMIC_ACQ_REL);
-		}
 		least_ns = MIN(least_ns, (now_ns - start_ns) / TRIAL_CALLS);
 	}
 	return MAX(least_ns, 1);

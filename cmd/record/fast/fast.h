@@ -26,5 +26,5 @@ bool fast_take_page(struct fast *fast, const struct cpu_buffer *buffer, const vo
 /* Call it once tracing is off: later checkpoints are left out. */
 void fast_stop(struct fast *fast);
 
-/* Measures the least that a checkpoint costs: reading the clock and publishing the entry. */
+/* Measures the least that a checkpoint costs: reading the clock. */
 uint64_t fast_cost_ns(void);

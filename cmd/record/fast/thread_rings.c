@@ -7,20 +7,33 @@
 #include <sched.h>
 #include <unistd.h>
 
-#define USED_MASK ((UINT64_C(1) << CPF_USED_BITS_) - 1)
-#define ONE_VISIT (UINT64_C(1) << CPF_USED_BITS_)
+/* Neither zeros nor ones, so that a ring which was filled with one byte is seen to be wrong. */
+#define FIRST_TURN (0x1234567 * CPF_TURN_)
 
-/* Neither zeros nor ones, so that a head which was filled with one byte is seen to be wrong. */
-#define FIRST_HEAD (UINT64_C(0x1234567) << CPF_USED_BITS_)
+/*
+ * A thread stores its head and then loads the turn, with no fence. So it may see the old turn while
+ * its store is still in its CPU's store buffer, and the head is read only this long after the turn
+ * has changed. An entry that takes longer still is counted as lost, by the ring's `passed`.
+ */
+#define STORE_DELAY_NS (20 * NS_PER_US)
+
+/* No store buffer holds the stores of more calls. */
+#define MOST_DELAYED_CALLS 64
 
 /* A thread's first pages are kept for the next thread, which saves it the faults. */
 #define KEPT_BYTES (64 << 10)
 
 /* What the recorder knows of a ring, whatever the shared file says. */
 struct ring {
-	uint64_t empty_head;
+	uint64_t turn;
+	uint64_t heads[2]; /* as last seen: the turn of an old one comes again after 2^28 visits */
+	uint64_t passed;   /* as read before the turn last changed */
+	uint64_t counted;  /* the calls that were read, or counted as lost */
 	int32_t tid;
 	bool has_grown; /* past KEPT_BYTES */
+
+	/* Of the visit under way. */
+	bool is_damaged, has_gone;
 };
 
 struct thread_rings {
@@ -40,6 +53,7 @@ struct visit {
 	int32_t tid;
 	struct range time; /* in which the entries that are yet to be read must lie */
 	size_t size, at;   /* in the copy */
+	uint64_t count;
 };
 
 size_t thread_rings_file_bytes(uint64_t half_bytes)
@@ -57,7 +71,7 @@ struct thread_rings *thread_rings_new(struct cpf_shared_ *shared, int fd, uint64
 	rings->half_bytes = half_bytes;
 	rings->since_ns = monotonic_ns();
 	for (size_t i = 0; i < CPF_RINGS_; i++)
-		rings->shared[i].head = rings->own[i].empty_head = FIRST_HEAD;
+		rings->shared[i].turn = rings->own[i].turn = FIRST_TURN;
 	return rings;
 }
 
@@ -106,6 +120,7 @@ static bool pass_entry(struct visit *visit, const uint8_t *copy, int cpu)
 		return false;
 	visit->time.start_ns = entry.time_ns;
 	visit->at += sizeof(entry) + entry.length;
+	visit->count++;
 	return true;
 }
 
@@ -136,29 +151,69 @@ static off_t half_offset(const struct thread_rings *rings, size_t half)
 	return (off_t)(CPF_RINGS_OFFSET_ + half * rings->half_bytes);
 }
 
-static void empty_ring(struct thread_rings *rings, size_t index, struct visit *visit)
+/* Sends the thread to its other half. A call that is under way reads the clock again. */
+static void end_turn(struct thread_rings *rings, size_t index)
 {
 	struct ring *ring = &rings->own[index];
-	uint64_t expected = ring->empty_head;
-	uint64_t head = __atomic_exchange_n(&rings->shared[index].head,
-					    ring->empty_head += ONE_VISIT, __ATOMIC_ACQ_REL);
-	uint64_t used = head & USED_MASK, half = 2 * index + (expected >> CPF_USED_BITS_ & 1);
-	bool valid = head - used == expected;
+	struct cpf_ring_ *shared = &rings->shared[index];
+	uint64_t passed = __atomic_load_n(&shared->passed, __ATOMIC_ACQUIRE), turn = ring->turn;
 
-	if (head == expected)
-		return;
-	visit->time.end_ns = monotonic_ns();
-	visit->size = valid ? MIN(used, rings->half_bytes) : 0;
-	ring->has_grown |= visit->size > KEPT_BYTES;
-	valid &= pread(rings->fd, rings->copy, visit->size, half_offset(rings, half)) ==
-		 (ssize_t)visit->size;
-	if (!valid || !read_entries(rings, visit)) {
-		note_damage(rings);
-		visit->reader->on_loss(visit->context, ring->tid, visit->time);
-	} else if (used > visit->at) {
-		thread_rings_count_lost(rings, used - visit->at);
-		visit->reader->on_loss(visit->context, ring->tid, visit->time);
+	ring->has_gone =
+		passed == ring->passed && sched_getscheduler(ring->tid) < 0 && errno == ESRCH;
+	ring->turn += CPF_TURN_;
+	ring->is_damaged =
+		__atomic_exchange_n(&shared->turn, ring->turn, __ATOMIC_SEQ_CST) != turn ||
+		passed < ring->passed;
+	ring->passed = passed;
+}
+
+/*
+ * Returns the head of the turn that has ended, less that turn. A head of an older turn is left
+ * alone: the thread that has stored it late must find it there, to take its entry back.
+ */
+static uint64_t take_head(struct ring *ring, struct cpf_ring_ *shared, size_t half)
+{
+	uint64_t turn = ring->turn - CPF_TURN_;
+	uint64_t head = __atomic_load_n(&shared->heads[half], __ATOMIC_ACQUIRE);
+
+	if (head == ring->heads[half] || head - turn >= CPF_TURN_) {
+		ring->heads[half] = head;
+		return 0;
 	}
+	ring->heads[half] = turn;
+	return __atomic_exchange_n(&shared->heads[half], turn, __ATOMIC_ACQ_REL) - turn;
+}
+
+static void empty_half(struct thread_rings *rings, size_t index, struct visit *visit)
+{
+	struct ring *ring = &rings->own[index];
+	size_t half = (ring->turn / CPF_TURN_ - 1) & 1;
+	uint64_t used = take_head(ring, &rings->shared[index], half);
+
+	visit->time.end_ns = monotonic_ns();
+	visit->size = MIN(used, rings->half_bytes);
+	ring->has_grown |= visit->size > KEPT_BYTES;
+	ring->is_damaged |= used >= CPF_TURN_;
+	if (used && !ring->is_damaged)
+		ring->is_damaged =
+			pread(rings->fd, rings->copy, visit->size,
+			      half_offset(rings, 2 * index + half)) != (ssize_t)visit->size ||
+			!read_entries(rings, visit);
+
+	uint64_t without_room = used - visit->at;
+	uint64_t counted = ring->counted + visit->count + without_room;
+	uint64_t missed = MAX(ring->passed, counted) - counted;
+
+	ring->is_damaged |= missed > MOST_DELAYED_CALLS;
+	ring->counted = ring->is_damaged ? ring->passed : counted + missed;
+	if (ring->is_damaged)
+		note_damage(rings);
+	else
+		thread_rings_count_lost(rings, without_room + missed);
+	if (missed)
+		visit->time.start_ns = rings->since_ns;
+	if (ring->is_damaged || without_room || missed)
+		visit->reader->on_loss(visit->context, ring->tid, visit->time);
 }
 
 /* Notes a new owner, and puts back an owner that was overwritten. Returns whether it has one. */
@@ -174,11 +229,9 @@ static bool follow_owner(struct thread_rings *rings, size_t index)
 		note_damage(rings);
 		__atomic_store_n(&rings->shared[index].tid, ring->tid, __ATOMIC_RELAXED);
 	} else if (!tid &&
-		   __atomic_load_n(&rings->shared[index].head, __ATOMIC_ACQUIRE) !=
-			   ring->empty_head &&
-		   !__atomic_load_n(&rings->shared[index].tid, __ATOMIC_ACQUIRE)) {
+		   __atomic_load_n(&rings->shared[index].turn, __ATOMIC_RELAXED) != ring->turn) {
 		note_damage(rings);
-		__atomic_store_n(&rings->shared[index].head, ring->empty_head, __ATOMIC_RELAXED);
+		__atomic_store_n(&rings->shared[index].turn, ring->turn, __ATOMIC_RELAXED);
 	}
 	return ring->tid;
 }
@@ -190,27 +243,34 @@ static void free_ring(struct thread_rings *rings, size_t index)
 	if (ring->has_grown)
 		fallocate(rings->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
 			  half_offset(rings, 2 * index), 2 * (off_t)rings->half_bytes);
-	*ring = (struct ring){ ring->empty_head };
+	*ring = (struct ring){ ring->turn, { ring->heads[0], ring->heads[1] } };
+	__atomic_store_n(&rings->shared[index].passed, 0, __ATOMIC_RELAXED);
 	__atomic_store_n(&rings->shared[index].tid, 0, __ATOMIC_RELEASE);
 }
 
 uint64_t thread_rings_collect(struct thread_rings *rings, const struct ring_reader *reader,
 			      void *context)
 {
-	uint64_t start_ns = monotonic_ns();
+	uint64_t start_ns = monotonic_ns(), visible_ns = 0;
 
 	for (size_t i = 0; i < CPF_RINGS_; i++) {
 		if (!follow_owner(rings, i))
 			continue;
+		end_turn(rings, i);
+		visible_ns = monotonic_ns() + STORE_DELAY_NS;
+	}
 
-		struct ring *ring = &rings->own[i];
-		struct visit visit = { reader, context, ring->tid, { rings->since_ns } };
-		bool is_idle = __atomic_load_n(&rings->shared[i].head, __ATOMIC_RELAXED) ==
-			       ring->empty_head;
-		bool has_gone = is_idle && sched_getscheduler(ring->tid) < 0 && errno == ESRCH;
+	/* A sleep would add two switches to the trace, and cost as much. */
+	while (monotonic_ns() < visible_ns)
+		continue;
+	for (size_t i = 0; i < CPF_RINGS_; i++) {
+		const struct ring *ring = &rings->own[i];
 
-		empty_ring(rings, i, &visit);
-		if (has_gone)
+		if (!ring->tid)
+			continue;
+		empty_half(rings, i,
+			   &(struct visit){ reader, context, ring->tid, { rings->since_ns } });
+		if (ring->has_gone)
 			free_ring(rings, i);
 	}
 	rings->since_ns = start_ns;

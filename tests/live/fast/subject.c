@@ -47,9 +47,9 @@ static pthread_t start(void *(*run)(void *))
 
 static struct cpf_thread_ *own_ring(void)
 {
-	if (cpf_thread_v1_.pid != getpid())
+	if (cpf_thread_v2_.pid != getpid())
 		errx(1, "the thread has no ring");
-	return &cpf_thread_v1_;
+	return &cpf_thread_v2_;
 }
 
 static void has_ring(void)
@@ -74,9 +74,15 @@ static void has_sparse_ring(void)
 		errx(1, "the whole ring is in memory");
 }
 
+static void has_no_syscalls(void)
+{
+	if (own_ring() && cpf_channel_.has_vfork)
+		errx(1, "each checkpoint asks for the pid");
+}
+
 static void has_no_ring(void)
 {
-	if (cpf_thread_v1_.pid == getpid())
+	if (cpf_thread_v2_.pid == getpid())
 		errx(1, "the thread has a ring");
 }
 
@@ -132,6 +138,30 @@ static void execs(void)
 	err(1, "exec");
 }
 
+#ifdef WITH_VFORK
+/* Its own build, since any mention of vfork changes how a program's checkpoints go. */
+static void vforks(void)
+{
+	/* NOLINTBEGIN(clang-analyzer-*vfork,clang-analyzer-unix.Vfork): this is what is tested */
+	if (!vfork()) {
+		spans("child", SPANS);
+		_exit(0);
+	}
+	/* NOLINTEND(clang-analyzer-*vfork,clang-analyzer-unix.Vfork) */
+}
+#endif
+
+/* For a tracer, which steps through the second checkpoint. Each has the next number as its id. */
+static void stops(void)
+{
+	for (cpf_u64_ id = 0;;) {
+		cpf_request_enter(id++);
+		raise(SIGSTOP);
+		cpf_request_enter(id++);
+		raise(SIGWINCH);
+	}
+}
+
 static void crash(void)
 {
 	raise(SIGKILL);
@@ -148,7 +178,7 @@ static void churn(void)
 {
 	for (int i = 0; i < 30 * SPANS; i++)
 		pthread_join(start(one_span), NULL);
-	for (int tries = 0; tries < 2000 && cpf_thread_v1_.pid != getpid(); tries++) {
+	for (int tries = 0; tries < 2000 && cpf_thread_v2_.pid != getpid(); tries++) {
 		usleep(5000);
 		cpf_label("waits", "for a ring");
 	}
@@ -262,9 +292,9 @@ static void await(void)
 
 static void await_visit(void)
 {
-	cpf_u64_ *head = &own_ring()->ring->head, seen = __atomic_load_n(head, __ATOMIC_RELAXED);
+	cpf_u64_ *turn = &own_ring()->ring->turn, seen = __atomic_load_n(turn, __ATOMIC_RELAXED);
 
-	while (__atomic_load_n(head, __ATOMIC_RELAXED) == seen)
+	while (__atomic_load_n(turn, __ATOMIC_RELAXED) == seen)
 		usleep(1000);
 }
 
@@ -291,7 +321,7 @@ static void flood(void)
 
 static void end_flood(void)
 {
-	while (__atomic_load_n(&own_ring()->ring->head, __ATOMIC_RELAXED) << (64 - CPF_USED_BITS_))
+	while (__atomic_load_n(&own_ring()->ring->turn, __ATOMIC_RELAXED) == own_ring()->turn)
 		usleep(1000);
 	cpf_end();
 }
@@ -317,7 +347,17 @@ static void scribble_head(void)
 {
 	for (int i = 0; i < 20; i++) {
 		spans("scribbled", SPANS);
-		fill(&own_ring()->ring->head, 1 + i % sizeof(cpf_u64_), i);
+		fill(own_ring()->head, 1 + i % sizeof(cpf_u64_), i);
+		spans("scribbled", i % 2 ? SPANS : 0);
+		await_visit();
+	}
+}
+
+static void scribble_turn(void)
+{
+	for (int i = 0; i < 20; i++) {
+		spans("scribbled", SPANS);
+		fill(&own_ring()->ring->turn, 1 + i % sizeof(cpf_u64_), i);
 		spans("scribbled", SPANS);
 		await_visit();
 	}
@@ -352,12 +392,17 @@ static const struct {
 	{ "has-ring", has_ring },
 	{ "lock", lock_memory },
 	{ "has-sparse-ring", has_sparse_ring },
+	{ "has-no-syscalls", has_no_syscalls },
 	{ "has-no-ring", has_no_ring },
 	{ "million", million },
 	{ "requests", requests },
 	{ "fork", forks },
 	{ "raw-fork", forks_without_libc },
 	{ "exec", execs },
+#ifdef WITH_VFORK
+	{ "vfork", vforks },
+#endif
+	{ "stops", stops },
 	{ "crash", crash },
 	{ "churn", churn },
 	{ "crowd", crowd },
@@ -371,6 +416,7 @@ static const struct {
 	{ "end-flood", end_flood },
 	{ "scribble-entries", scribble_entries },
 	{ "scribble-head", scribble_head },
+	{ "scribble-turn", scribble_turn },
 	{ "scribble-table", scribble_table },
 	{ "truncate", truncates },
 	{ "close", closes },
