@@ -9,7 +9,7 @@
 #define MOST_BITS 11
 
 /* Up to so many elements are sorted by insertion. */
-#define FEW 24
+#define FEW 48
 
 struct layout {
 	size_t size, key_offset;

@@ -36,7 +36,7 @@ static void add_turns(void *context, struct worker_share *share)
 					walk.whole.start_ns <= share->log->model->window.start_ns ||
 						walk.whole.end_ns > trace_end_ns };
 
-		if (!walk.value || logged_request(share->log, walk.value)->name != search->name)
+		if (!walk.value || share->log->names[walk.value] != search->name)
 			continue;
 		g_array_append_val(found->turns, turn);
 		found->workers = MAX(found->workers, share->workers);

@@ -244,6 +244,8 @@ static void describe_intervals(struct diagnosis *diagnosis, const struct model *
 		if (interval_thread(interval) != interval_thread(first))
 			diagnosis->thread = NO_TASK;
 		diagnosis->end_ns = MAX(diagnosis->end_ns, interval->range.end_ns);
+		if (diagnosis->thread == NO_TASK && !model_has(model, EVENT_FAULT))
+			continue;
 		for (struct leg leg = { 0 }; interval_next_leg(interval, &leg);) {
 			if (leg.task == NO_TASK)
 				continue;

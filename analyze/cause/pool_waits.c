@@ -40,7 +40,7 @@ const struct pool *leg_pool(const struct leg *leg)
 
 	if (!log || leg->state != LEG_QUEUED || leg->awaited)
 		return NULL;
-	return request_pool(log, logged_request(log, leg->request->number));
+	return request_pool(log, leg->request->pool_plus_1);
 }
 
 static bool is_alive(const struct task *task, uint64_t time_ns)
@@ -153,16 +153,13 @@ void pool_waits_free(struct pool_waits *waits)
 
 bool pool_waits_take(struct pool_waits *waits, const struct leg *leg)
 {
-	const struct request_log *log = leg->request ? leg->request->log : NULL;
 	const struct pool *pool = leg_pool(leg);
 	bool has_turns = pool || leg->awaits_own;
 
 	if (!has_turns || ((!pool || pool->workers->len < 2) && range_ns(leg->range) < KEPT_LEG_NS))
 		return false;
 
-	uint64_t whom = pool ? (uint64_t)logged_request(log, leg->request->number)->pool_plus_1
-					<< 24
-			     : leg->awaited;
+	uint64_t whom = pool ? (uint64_t)leg->request->pool_plus_1 << 24 : leg->awaited;
 	uint32_t place = index_map_get(&waits->places, whom * LEG_STATES + leg->state);
 
 	if (place == waits->queues->len)
@@ -185,7 +182,7 @@ static uint64_t skipped_gap_ns(const struct leg *like)
 	const struct pool *pool = leg_pool(like);
 	uint64_t lines = (uint64_t)LINES_PER_START * (pool ? pool->workers->len : 1);
 
-	return range_ns(model->window) / MAX(model->request_marks->len / MAX(lines, 1), 1);
+	return range_ns(model->window) / MAX(model->request_marks.count / MAX(lines, 1), 1);
 }
 
 void pool_waits_sweep(struct pool_waits *waits, share_visitor *visit, void *context)

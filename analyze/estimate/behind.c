@@ -35,7 +35,7 @@ static double waited_until(const GArray *changes, uint64_t time_ns)
 static void add_queued_legs(GHashTable *pools, const struct interval *interval)
 {
 	struct request_facts request = interval_request(interval);
-	void *pool = (void *)request_pool(request.log, logged_request(request.log, request.number));
+	void *pool = (void *)request_pool(request.log, request.pool_plus_1);
 
 	if (pool && !g_hash_table_contains(pools, pool))
 		g_hash_table_insert(pools, pool,
@@ -62,7 +62,7 @@ static void add_pool(GArray *sums, const struct request_log *log, const struct p
 	for (size_t i = 0; i < pool->workers->len; i++) {
 		steps_walk(&turn, &log->turns[g_array_index(pool->workers, task_id, i)], range);
 		while (steps_next(&turn)) {
-			name_id name = turn.value ? logged_request(log, turn.value)->name : NO_NAME;
+			name_id name = log->names[turn.value];
 
 			g_array_set_size(sums, MAX(sums->len, name + 1));
 			g_array_index(sums, double, name) +=

@@ -128,6 +128,13 @@ static void choose_threshold(struct group *group, const GArray *walls)
 	group->upper_mode_ns = ns[split + (walls->len - split - 1) / 2];
 }
 
+static void offer_as_worst(struct group *group, uint32_t number)
+{
+	if (!number || range_ns(group_interval(group, number)->range) >
+			       range_ns(group_interval(group, group->worst)->range))
+		group->worst = number;
+}
+
 void group_finish(struct group *group, const struct model *model, uint64_t slower_than_ns)
 {
 	sort_by_start(group->intervals);
@@ -141,6 +148,7 @@ void group_finish(struct group *group, const struct model *model, uint64_t slowe
 		group->open_ns += interval->open ? range_ns(interval->range) : 0;
 		group->total_ns += range_ns(interval->range);
 		group->incomplete += !interval->complete;
+		offer_as_worst(group, i);
 	}
 
 	g_autoptr(GArray) walls = group_walls(group);
@@ -167,6 +175,7 @@ void group_list_open(struct group *group)
 		}
 		g_array_append_val(group->intervals, all[i]);
 		group->total_ns += range_ns(all[i].range);
+		offer_as_worst(group, group->intervals->len - 1);
 		group->incomplete++;
 		group->open++;
 		group->open_ns += range_ns(all[i].range);
@@ -206,28 +215,22 @@ GArray *group_slowest(const struct group *group, size_t count)
 	return group_slowest_among(group, count, 0, group->intervals->len);
 }
 
-static const struct interval *longest(const struct group *group, bool only_open)
-{
-	const struct interval *best = NULL;
-
-	for (size_t i = 0; i < group->intervals->len; i++) {
-		const struct interval *interval = group_interval(group, i);
-
-		if ((interval->open || !only_open) &&
-		    (!best || range_ns(interval->range) > range_ns(best->range)))
-			best = interval;
-	}
-	return best;
-}
-
 uint32_t group_worst(const struct group *group)
 {
-	return longest(group, false) - group_interval(group, 0);
+	return group->worst;
 }
 
 const struct interval *group_longest_open(const struct group *group)
 {
-	return group->open ? longest(group, true) : NULL;
+	const struct interval *best = NULL;
+
+	for (size_t i = 0; group->open && i < group->intervals->len; i++) {
+		const struct interval *interval = group_interval(group, i);
+
+		if (interval->open && (!best || range_ns(interval->range) > range_ns(best->range)))
+			best = interval;
+	}
+	return best;
 }
 
 const struct interval *group_hang(const struct group *group)

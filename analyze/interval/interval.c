@@ -2,69 +2,60 @@
 
 #include "trace/marker.h"
 
-/* Blocks of details double up to this size. */
-#define BLOCK_BYTES (64 << 10)
-
-static struct interval_detail *new_detail(struct detail_blocks *blocks, uint32_t leg_count)
+static struct interval_detail *store_legs(const struct leg *legs, uint32_t count, uint64_t id,
+					  struct detail_blocks *blocks)
 {
-	size_t bytes = sizeof(struct interval_detail) + leg_count * sizeof(struct stored_leg);
-
-	bytes += -bytes % G_ALIGNOF(struct interval_detail);
-	if (blocks->left < bytes) {
-		blocks->left = MAX(bytes, blocks->block_bytes);
-		blocks->next = g_malloc(blocks->left);
-		g_ptr_array_add(blocks->all, blocks->next);
-		blocks->block_bytes = MIN(2 * blocks->left, BLOCK_BYTES);
-	}
-	blocks->left -= bytes;
-	blocks->next += bytes;
-	return (void *)(blocks->next - bytes);
-}
-
-static struct interval fill_detail(struct interval_detail *detail, const struct leg *legs,
-				   uint32_t count, uint64_t id)
-{
-	struct interval interval = {
-		.range = { legs[0].range.start_ns, legs[count - 1].range.end_ns },
-		.private_detail = detail,
-	};
+	struct interval_detail *detail = detail_start(blocks, count);
 
 	*detail = (struct interval_detail){ id };
 	for (uint32_t i = 0; i < count; i++) {
-		bool active = legs[i].state == LEG_ACTIVE;
-
 		g_assert(!i || legs[i].range.start_ns == legs[i - 1].range.end_ns);
-		detail->legs[i] = (struct stored_leg){
-			legs[i].range.end_ns, active ? legs[i].task : legs[i].awaited,
-			legs[i].state,	      legs[i].event,
-			legs[i].awaits_own,   i == count - 1
-		};
-		if (!active)
-			continue;
-		interval.private_thread = legs[i].task;
-		if (interval.private_first == NO_TASK)
-			interval.private_first = legs[i].task;
+		detail->legs[i] =
+			(struct stored_leg){ legs[i].range.end_ns,
+					     legs[i].state == LEG_ACTIVE ? legs[i].task
+									 : legs[i].awaited,
+					     legs[i].state, legs[i].event, legs[i].awaits_own };
 	}
-	return interval;
+	detail_finish(blocks, count);
+	return detail;
+}
+
+struct interval interval_of_detail(const struct interval_detail *detail, uint64_t start_ns)
+{
+	const struct request_facts *request = &detail->request;
+	const struct stored_leg *leg = detail->legs;
+	task_id first = request->first, thread = NO_TASK;
+
+	for (;; leg++) {
+		if (leg->state == LEG_ACTIVE) {
+			thread = leg->task;
+			first = first ?: thread;
+		}
+		if (leg->is_last)
+			break;
+	}
+	if (request->log && !thread && detail->legs[0].state != LEG_ACTIVE)
+		thread = request->last ?: request->first;
+	return (struct interval){ { start_ns, leg->end_ns },
+				  .private_first = first,
+				  .private_thread = thread,
+				  .private_detail = detail };
 }
 
 struct interval interval_of_legs(const struct leg *legs, uint32_t count, uint64_t id,
 				 GPtrArray *details)
 {
-	return fill_detail(new_detail(&(struct detail_blocks){ details }, count), legs, count, id);
+	return interval_of_detail(store_legs(legs, count, id, &(struct detail_blocks){ details }),
+				  legs[0].range.start_ns);
 }
 
 struct interval interval_of_request(const struct leg *legs, uint32_t count, uint64_t id,
 				    struct request_facts request, struct detail_blocks *blocks)
 {
-	struct interval_detail *detail = new_detail(blocks, count);
-	struct interval interval = fill_detail(detail, legs, count, id);
+	struct interval_detail *detail = store_legs(legs, count, id, blocks);
 
 	detail->request = request;
-	interval.private_first = request.first;
-	if (request.log && !interval.private_thread && legs[0].state != LEG_ACTIVE)
-		interval.private_thread = request.last ?: request.first;
-	return interval;
+	return interval_of_detail(detail, legs[0].range.start_ns);
 }
 
 bool interval_next_stored_leg(const struct interval *interval, struct leg *leg)
@@ -100,6 +91,17 @@ struct word interval_id_text(const struct interval *interval)
 
 void interval_sum_legs(const struct interval *interval, uint64_t ns[LEG_STATES])
 {
-	for (struct leg leg = { 0 }; interval_next_leg(interval, &leg);)
-		ns[leg.state] += range_ns(leg.range);
+	const struct interval_detail *detail = interval->private_detail;
+	struct range rest = interval->range;
+
+	if (!detail) {
+		ns[LEG_ACTIVE] += range_ns(rest);
+		return;
+	}
+	for (const struct stored_leg *leg = detail->legs; range_ns(rest); leg++) {
+		uint64_t end_ns = CLAMP(leg->end_ns, rest.start_ns, rest.end_ns);
+
+		ns[leg->state] += end_ns - rest.start_ns;
+		rest.start_ns = leg->is_last ? rest.end_ns : end_ns;
+	}
 }

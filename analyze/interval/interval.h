@@ -8,21 +8,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "interval/request/leg.h"
-
-/* A leg starts where the one before ends, and the first where its interval does. */
-struct __attribute__((packed)) stored_leg {
-	uint64_t end_ns;
-	task_id task; /* or `awaited` */
-	uint8_t state : 2, event : 3, awaits_own : 1, is_last : 1;
-};
-
-/* What does not fit in a struct interval, which stays small because there can be millions. */
-struct interval_detail {
-	uint64_t id;
-	struct request_facts request;
-	struct stored_leg legs[];
-};
+#include "interval/request/detail.h"
 
 struct interval {
 	struct range range;
@@ -59,16 +45,12 @@ static inline struct interval interval_across_threads(task_id first, struct rang
 struct interval interval_of_legs(const struct leg *legs, uint32_t count, uint64_t id,
 				 GPtrArray *details);
 
-/* Room for many details, without a block for each. Zeroed but for `all`, it is ready. */
-struct detail_blocks {
-	GPtrArray *all; /* as `details` above */
-	char *next;
-	size_t left, block_bytes;
-};
-
 /* Like interval_of_legs(), for an interval that is not tied to a thread. */
 struct interval interval_of_request(const struct leg *legs, uint32_t count, uint64_t id,
 				    struct request_facts request, struct detail_blocks *blocks);
+
+/* The interval of a request whose detail is ready, and outlives it. */
+struct interval interval_of_detail(const struct interval_detail *detail, uint64_t start_ns);
 
 /* A copy of an interval that covers only a part of its range, with its legs clipped to that. */
 static inline struct interval interval_part(const struct interval *interval, struct range range)

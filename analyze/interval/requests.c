@@ -151,8 +151,8 @@ struct interval requests_interval(struct requests *requests, const struct mark *
 {
 	bool has_id = first->has_id && is_request(requests->source, first);
 	bool shared = has_id && is_shared(requests, first, last), moved = first->task != last->task;
-	struct request_facts facts = { has_id,
-				       first->goroutine,
+	struct request_facts facts = { .has_id = has_id,
+				       .goroutine = first->goroutine,
 				       .shared = shared && !moved,
 				       .by_path = !first->goroutine && (shared || moved),
 				       .first = first->task,

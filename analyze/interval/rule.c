@@ -2,31 +2,48 @@
 
 #include "base/index_map.h"
 #include "interval/loops.h"
+#include "sched/request_marks.h"
 #include "trace/marker.h"
 #include "trace/remedy.h"
 
 #define NAMES_LISTED 30
 
-static const GArray *marks_with(const struct model *model, enum mark_role role)
+/* The names of the marks in one role, in time order. */
+struct name_walk {
+	const struct model *model;
+	enum mark_role role;
+	struct mark_walk lines;
+	size_t next; /* in the model's `marks` */
+	name_id name;
+};
+
+static bool next_name(struct name_walk *walk)
 {
-	return is_request_or_label(role) ? model->request_marks : model->marks;
+	const struct mark *mark = &walk->lines.mark;
+
+	do {
+		if (is_request_or_label(walk->role) ? !mark_next(&walk->lines)
+						    : walk->next == walk->model->marks->len)
+			return false;
+		if (!is_request_or_label(walk->role))
+			mark = model_mark(walk->model, walk->next++);
+	} while (mark->role != walk->role);
+	walk->name = mark->name;
+	return true;
 }
 
 /* "'a', 'b'": the names of the marks in a role, or NULL if there are none. */
 static char *list_names(const struct model *model, enum mark_role role)
 {
-	const GArray *marks = marks_with(model, role);
+	struct name_walk walk = { model, role, request_marks_walk(model) };
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 	g_autoptr(GString) list = g_string_new(NULL);
 
-	for (size_t i = 0; i < marks->len; i++) {
-		const struct mark *mark = &g_array_index(marks, struct mark, i);
-
-		if (mark->role == role && g_hash_table_add(seen, GUINT_TO_POINTER(mark->name)) &&
+	while (next_name(&walk))
+		if (g_hash_table_add(seen, GUINT_TO_POINTER(walk.name)) &&
 		    g_hash_table_size(seen) <= NAMES_LISTED)
 			g_string_append_printf(list, "%s'%s'", list->len ? ", " : "",
-					       model_text(model, mark->name));
-	}
+					       model_text(model, walk.name));
 	if (g_hash_table_size(seen) > NAMES_LISTED)
 		g_string_append_printf(list, " and %u more",
 				       g_hash_table_size(seen) - NAMES_LISTED);
@@ -36,12 +53,11 @@ static char *list_names(const struct model *model, enum mark_role role)
 /* The id of a name that some mark has in this role, or NO_NAME. A request counts as a span. */
 static name_id mark_name(const struct model *model, const char *text, enum mark_role role)
 {
-	const GArray *marks = marks_with(model, role);
+	struct name_walk walk = { model, role, request_marks_walk(model) };
 	name_id name = text ? marker_find(model->facts->names, text) : NO_NAME;
 
-	for (size_t i = 0; name && i < marks->len; i++)
-		if (g_array_index(marks, struct mark, i).name == name &&
-		    g_array_index(marks, struct mark, i).role == role)
+	while (name && next_name(&walk))
+		if (walk.name == name)
 			return name;
 	return role == MARK_BEGIN ? mark_name(model, text, MARK_REQUEST_BEGIN) : NO_NAME;
 }

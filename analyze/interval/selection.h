@@ -57,6 +57,7 @@ struct group {
 	uint64_t upper_mode_ns;	  /* the median of the upper mode; 0 unless that is what is slow */
 	uint64_t threshold_ns;	  /* a complete or open interval that is longer is slow */
 	uint32_t slow;		  /* of the complete intervals */
+	uint32_t worst;		  /* private to group_worst() */
 
 	bool of_latency_trace;	 /* a window that is what a latency tracer caught */
 	bool one_of_several;	 /* other groups are judged too */

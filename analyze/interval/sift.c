@@ -6,6 +6,7 @@
 #include "interval/group.h"
 #include "label/census.h"
 #include "label/where.h"
+#include "sched/request_marks.h"
 
 /* Goes through the intervals that ended, and then the open ones. Starts out zeroed. */
 struct position {
@@ -42,12 +43,9 @@ static bool is_in_trace(const struct model *model, const char *key)
 {
 	name_id name = names_find(model->facts->names, key);
 
-	for (size_t i = 0; name && i < model->request_marks->len; i++) {
-		const struct mark *mark = &g_array_index(model->request_marks, struct mark, i);
-
-		if (mark->role == MARK_LABEL && mark->name == name)
+	for (struct mark_walk walk = request_marks_walk(model); name && mark_next(&walk);)
+		if (walk.mark.role == MARK_LABEL && walk.mark.name == name)
 			return true;
-	}
 	return false;
 }
 

@@ -7,11 +7,7 @@
 
 bool source_has_thread(const struct source *source, const struct mark *mark)
 {
-	const struct task *task = source->model->tasks[mark->task];
-	int32_t tid = source->selector->tid;
-
-	return tid == UNKNOWN_TID || task->tid == tid ||
-	       (task->retagged_ns && task->early_tid == tid);
+	return task_has_tid(source->model->tasks[mark->task], source->selector->tid);
 }
 
 bool source_selects(const struct source *source, const struct mark *mark)
@@ -217,7 +213,7 @@ bool source_emit(const struct model *model, const struct selector *selector, int
 
 	if (!rules)
 		return false;
-	selection->requests = request_log_new(model);
+	selection->requests = request_log_new(model, selector->tid);
 	for (size_t i = 0; i < rules->len; i++) {
 		source.rule = g_array_index(rules, struct pairing_rule, i);
 		source.rule.all_spans = true;

@@ -1,6 +1,7 @@
 /* The intervals of the requests that a program wrote lines for. */
 #include "interval/request/legs.h"
 #include "interval/source_private.h"
+#include "sched/request_marks.h"
 #include "sched/walk.h"
 
 struct writer {
@@ -18,70 +19,56 @@ static bool is_wanted(const struct writer *writer, name_id name)
 	return !writer->source->rule.span || writer->source->rule.span == name;
 }
 
-/* With --tid, a request is selected by any thread that had it. */
-static bool involves_thread(const struct writer *writer, const struct logged_request *request)
+static struct interval interval_of(struct writer *writer, request_number number,
+				   const struct interval_detail *detail, uint64_t start_ns)
 {
-	const struct model *model = writer->log->model;
+	GArray *legs = writer->legs;
+	struct interval interval;
 
-	if (writer->source->selector->tid == UNKNOWN_TID)
-		return true;
-	if (request->last != NO_LINE &&
-	    source_has_thread(writer->source, request_mark(model, request->last)))
-		return true;
-	for (uint32_t line = request->first; line != NO_LINE; line = writer->log->lines[line].next)
-		if (source_has_thread(writer->source, request_mark(model, line)))
-			return true;
-	return false;
-}
+	if (detail->request.is_draft) {
+		struct request_facts facts =
+			draft_finish(writer->finder, detail, start_ns, g_array_set_size(legs, 0));
 
-static struct interval interval_of(struct writer *writer, const struct logged_request *request)
-{
-	const struct model *model = writer->log->model;
-	const struct mark *first = request_mark(model, request->first);
-	task_id last =
-		request->last == NO_LINE ? NO_TASK : request_mark(model, request->last)->task;
-	bool by_path = !request->has_steps && last && (last != first->task || request->shared);
-	struct request_facts facts = { .has_id = true,
-				       .negative = first->negative,
-				       .shared = by_path && last == first->task,
-				       .by_path = by_path,
-				       .first = first->task,
-				       .last = last,
-				       .number = writer->log->owners[request->first],
-				       .log = writer->log };
-
-	if (!writer->legs->len)
-		g_array_append_vals(writer->legs,
-				    &(struct leg){ { first->time_ns, first->time_ns },
-						   LEG_ACTIVE,
-						   last ?: first->task },
-				    1);
-
-	struct interval interval =
-		interval_of_request((struct leg *)writer->legs->data, writer->legs->len, first->id,
-				    facts, &writer->source->details);
-
-	interval.labels = writer->log->labels ? writer->log->labels[facts.number] : NULL;
+		interval = interval_of_request((struct leg *)legs->data, legs->len, detail->id,
+					       facts, &writer->source->details);
+	} else {
+		interval = interval_of_detail(detail, start_ns);
+	}
+	interval.labels = writer->log->labels ? writer->log->labels[number] : NULL;
 	return interval;
 }
 
-static struct interval ended_interval(struct writer *writer, const struct logged_request *request)
+static struct interval ended_interval(struct writer *writer, request_number number)
 {
-	const struct mark *first = request_mark(writer->log->model, request->first);
-	const struct mark *last = request_mark(writer->log->model, request->last);
+	const struct logged_request *request = logged_request(writer->log, number);
+	const struct request_facts *facts = &request->detail->request;
+	struct interval interval = interval_of(writer, number, request->detail, request->start_ns);
 
-	if (!request->has_steps && first->task != last->task)
-		index_map_get(&writer->moving, request->name);
-	g_array_set_size(writer->legs, 0);
-	request_legs(writer->log, writer->finder, request, last->time_ns, writer->legs);
-	writer->source->notes.intervals += source_selects(writer->source, last);
-	return interval_of(writer, request);
+	if (facts->by_path && facts->first != facts->last)
+		index_map_get(&writer->moving, writer->log->names[number]);
+	writer->source->notes.intervals += source_selects(
+		writer->source, &(struct mark){ interval.range.end_ns, .task = facts->last });
+	return interval;
 }
 
-static void add_open(struct writer *writer, const struct logged_request *request)
+static struct interval open_interval_of(struct writer *writer, const struct request_record *request,
+					struct range range)
+{
+	struct interval_detail *detail =
+		request_draft(writer->log, request, range.end_ns, &writer->source->details);
+
+	/* With only a begin, it may have gone to any thread, unless such requests never do. */
+	if (!request->has_steps && range_ns(range) &&
+	    (request->shared || index_map_find(&writer->moving, request->name) != NO_PLACE))
+		detail->legs[0] =
+			(struct stored_leg){ range.end_ns, NO_TASK, LEG_ACTIVE, .is_last = true };
+	return interval_of(writer, request->number, detail, range.start_ns);
+}
+
+static void add_open(struct writer *writer, const struct request_record *request)
 {
 	const struct model *model = writer->log->model;
-	const struct mark *first = request_mark(model, request->first);
+	const struct mark *first = &request->first;
 	struct range time = writer->source->selector->time;
 	uint64_t died_ns = process_death(model, first->task);
 	struct range range = { first->time_ns,
@@ -91,14 +78,6 @@ static void add_open(struct writer *writer, const struct logged_request *request
 	if (range.start_ns < time.start_ns || range.start_ns > time.end_ns)
 		return;
 	range.end_ns = MIN(range.end_ns, time.end_ns);
-	g_array_set_size(writer->legs, 0);
-
-	/* With only a begin, it may have gone to any thread, unless such requests never do. */
-	if (request->has_steps ||
-	    (!request->shared && index_map_find(&writer->moving, request->name) == NO_PLACE))
-		request_legs(writer->log, writer->finder, request, range.end_ns, writer->legs);
-	else
-		legs_add(writer->legs, (struct leg){ range, LEG_ACTIVE, NO_TASK });
 
 	const char *name = model_text(model, request->name);
 	struct open_interval open = {
@@ -111,7 +90,7 @@ static void add_open(struct writer *writer, const struct logged_request *request
 		.thread_ended = died_ns && died_ns == range.end_ns,
 		.uncertain = request->fate == FATE_OPEN_REUSED || past_time ||
 			     task_touched_by_loss(model, NO_TASK, range),
-		.request = interval_of(writer, request),
+		.request = open_interval_of(writer, request, range),
 	};
 
 	open.labels = open.request.labels;
@@ -123,10 +102,9 @@ static void add_open(struct writer *writer, const struct logged_request *request
 }
 
 /* `left_out` is NULL where lost events are the likely reason. */
-static void leave_out(struct writer *writer, uint32_t line, struct left_out *left_out, bool inner)
+static void leave_out(struct writer *writer, const struct mark *mark, struct left_out *left_out,
+		      bool inner)
 {
-	const struct mark *mark = request_mark(writer->log->model, line);
-
 	if (!source_selects(writer->source, mark))
 		return;
 	writer->selection->unpaired += left_out != &writer->source->notes.reused_ids;
@@ -135,18 +113,18 @@ static void leave_out(struct writer *writer, uint32_t line, struct left_out *lef
 		left_out_add(left_out, mark, mark->name, mark->name);
 }
 
-static void note_unpaired(struct writer *writer, const struct logged_request *request)
+static void note_unpaired(struct writer *writer, const struct request_record *request)
 {
 	struct pairing_notes *notes = &writer->source->notes;
 
 	if (request->fate == FATE_OPEN || request->fate == FATE_OPEN_REUSED)
 		add_open(writer, request);
 	else if (request->fate == FATE_REUSED)
-		leave_out(writer, request->last, &notes->reused_ids, false);
+		leave_out(writer, &request->last, &notes->reused_ids, false);
 	else if (request->fate == FATE_ABANDONED)
-		leave_out(writer, request->first, &notes->unended_ids, true);
+		leave_out(writer, &request->first, &notes->unended_ids, true);
 	else if (request->fate == FATE_END_LOST)
-		leave_out(writer, request->first, NULL, false);
+		leave_out(writer, &request->first, NULL, false);
 }
 
 /* A request that is entered, and neither begun nor ended, has no end to be counted by. */
@@ -158,25 +136,23 @@ static void note_unbegun(struct writer *writer)
 
 	for (size_t i = 0; i < log->stray_ends->len; i++) {
 		struct stray_end end = g_array_index(log->stray_ends, struct stray_end, i);
-		const struct mark *last = request_mark(log->model, end.line);
+		const struct mark *last = &end.mark;
 
 		index_map_get(&counted, last->id);
 		if (!is_wanted(writer, last->name))
 			continue;
-		leave_out(writer, end.line, unbegun, !end.at_edge);
+		leave_out(writer, last, unbegun, !end.at_edge);
 		if (source_selects(writer->source, last))
 			note_unbegun_since(&writer->source->notes, last, end.since_ns);
 	}
 	for (size_t i = 0; i < log->unpaired->len; i++) {
-		const struct logged_request *request =
-			logged_request(log, g_array_index(log->unpaired, request_number, i));
+		const struct request_record *request = log->unpaired->pdata[i];
 		uint32_t known = counted.count;
 
-		if (request->fate == FATE_UNBEGUN &&
-		    request_mark(log->model, request->first)->role == MARK_ENTER &&
+		if (request->fate == FATE_UNBEGUN && request->first.role == MARK_ENTER &&
 		    is_wanted(writer, NO_NAME) &&
-		    index_map_get(&counted, request_mark(log->model, request->first)->id) == known)
-			leave_out(writer, request->first, unbegun, false);
+		    index_map_get(&counted, request->first.id) == known)
+			leave_out(writer, &request->first, unbegun, false);
 	}
 	index_map_clear(&counted);
 }
@@ -187,12 +163,14 @@ static uint64_t label_requests(struct request_log *log, GPtrArray *blocks)
 	const struct model *model = log->model;
 	g_autoptr(label_store) store = NULL;
 
-	for (uint32_t line = 0; log->has_labels && line < model->request_marks->len; line++) {
-		if (!log->owners[line] || request_mark(model, line)->role != MARK_LABEL ||
-		    request_mark(model, line)->probe)
+	for (struct mark_walk walk = request_marks_walk(model);
+	     log->has_labels && mark_next(&walk);) {
+		const struct mark *label = &walk.mark;
+
+		if (label->role != MARK_LABEL || label->probe || !log->owners[label->index])
 			continue;
 		store = store ?: label_store_new(model, log->requests->len, blocks);
-		label_store_add(store, log->owners[line], request_mark(model, line));
+		label_store_add(store, log->owners[label->index], label);
 	}
 	if (!store)
 		return 0;
@@ -214,22 +192,20 @@ void written_requests_emit(struct source *source, interval_sink *sink, void *con
 	if (!log->labels)
 		source->notes.overfull += label_requests(selection->requests, selection->details);
 	for (request_number number = 1; number < log->requests->len; number++) {
-		const struct logged_request *request = logged_request(log, number);
+		const struct interval_detail *detail = logged_request(log, number)->detail;
+		name_id name = log->names[number];
 
-		if (request->fate != FATE_ENDED || !is_wanted(&writer, request->name) ||
-		    !involves_thread(&writer, request))
+		if (!detail || !is_wanted(&writer, name) || !detail->request.has_thread)
 			continue;
 
-		struct interval interval = ended_interval(&writer, request);
+		struct interval interval = ended_interval(&writer, number);
 
-		sink(context, &(struct group_key){ GROUP_REQUEST, request->name, request->name },
-		     &interval);
+		sink(context, &(struct group_key){ GROUP_REQUEST, name, name }, &interval);
 	}
 	for (size_t i = 0; i < log->unpaired->len; i++) {
-		const struct logged_request *request =
-			logged_request(log, g_array_index(log->unpaired, request_number, i));
+		const struct request_record *request = log->unpaired->pdata[i];
 
-		if (is_wanted(&writer, request->name) && involves_thread(&writer, request))
+		if (is_wanted(&writer, request->name) && request->has_thread)
 			note_unpaired(&writer, request);
 	}
 	note_unbegun(&writer);

@@ -1,12 +1,13 @@
 #include "label/owners.h"
 
+#include "sched/request_marks.h"
 #include "trace/label.h"
 
 /* Marks are given by their place, which is 1 + their index; 0 is none. */
 struct thread {
 	uint32_t last, span, pair;
 	uint32_t others_until; /* the latest end of its earlier pairs with ids */
-	GArray *early;	       /* uint32_t: the indexes of labels that await their hit; or NULL */
+	GArray *early;	       /* struct mark: labels that await their hit; or NULL */
 };
 
 struct sweep {
@@ -17,11 +18,6 @@ struct sweep {
 	/* By a mark's index. For a begin, the span around it; for its end, the same plus 1. */
 	uint32_t *outer;
 };
-
-static const struct mark *label_at(const struct model *model, size_t index)
-{
-	return &g_array_index(model->request_marks, struct mark, index);
-}
 
 /* UINT32_MAX if the interval that starts at that place never ends. */
 static uint32_t end_of(const struct sweep *sweep, uint32_t place)
@@ -34,14 +30,13 @@ static void give_early_labels(struct sweep *sweep, GArray *early, const struct m
 	size_t kept = 0;
 
 	for (size_t i = 0; i < early->len; i++) {
-		const struct mark *label =
-			label_at(sweep->paired.model, g_array_index(early, uint32_t, i));
+		const struct mark *label = &g_array_index(early, struct mark, i);
 		name_id wanted = label->of_end ? sweep->paired.to : sweep->paired.from;
 
 		if (!wanted || wanted == hit->name)
 			label_store_add(sweep->store, hit->index, label);
 		else
-			g_array_index(early, uint32_t, kept++) = label->index;
+			g_array_index(early, struct mark, kept++) = *label;
 	}
 	g_array_set_size(early, kept);
 }
@@ -82,17 +77,16 @@ static void pass_mark(struct sweep *sweep, const struct mark *mark)
 }
 
 /* A call that never reached its return leaves labels behind, which the next call's replace. */
-static void keep_early_label(struct sweep *sweep, struct thread *thread, const struct mark *label)
+static void keep_early_label(struct thread *thread, const struct mark *label)
 {
-	thread->early = thread->early ?: g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	thread->early = thread->early ?: g_array_new(FALSE, FALSE, sizeof(struct mark));
 	for (size_t i = thread->early->len; i-- > 0;) {
-		const struct mark *other =
-			label_at(sweep->paired.model, g_array_index(thread->early, uint32_t, i));
+		const struct mark *other = &g_array_index(thread->early, struct mark, i);
 
 		if (other->name == label->name || thread->early->len == 2 * PROBE_LABELS)
 			g_array_remove_index(thread->early, i);
 	}
-	g_array_append_val(thread->early, label->index);
+	g_array_append_vals(thread->early, label, 1);
 }
 
 static void pass_label(struct sweep *sweep, const struct mark *label)
@@ -101,7 +95,7 @@ static void pass_label(struct sweep *sweep, const struct mark *label)
 	uint64_t marks_before = label->id;
 
 	if (label->probe && label->early) {
-		keep_early_label(sweep, thread, label);
+		keep_early_label(thread, label);
 	} else if (label->probe) {
 		if (thread->last &&
 		    model_mark(sweep->paired.model, thread->last - 1)->time_ns == label->time_ns)
@@ -123,14 +117,23 @@ static bool is_left(struct paired_marks paired, const struct mark *mark)
 	       (mark->probe || !paired.taken || !paired.taken[mark->index]);
 }
 
+/* Moves on to the next label that no request took. */
+static bool next_left(struct paired_marks paired, struct mark_walk *walk)
+{
+	while (mark_next(walk))
+		if (is_left(paired, &walk->mark))
+			return true;
+	return false;
+}
+
 struct label_store *labels_of_marks(struct paired_marks paired, GPtrArray *blocks)
 {
 	const struct model *model = paired.model;
-	size_t count = model->marks->len ? model->request_marks->len : 0, first = 0, passed = 0;
+	struct mark_walk labels = request_marks_walk(model);
+	size_t passed = 0;
 
-	while (first < count && !is_left(paired, label_at(model, first)))
-		first++;
-	if (first == count)
+	if (!model->marks->len || !request_marks_have(model, MARK_LABEL) ||
+	    !next_left(paired, &labels))
 		return NULL;
 
 	g_autofree struct thread *threads = g_new0(struct thread, model->task_count);
@@ -138,15 +141,11 @@ struct label_store *labels_of_marks(struct paired_marks paired, GPtrArray *block
 	struct sweep sweep = { paired, label_store_new(model, model->marks->len, blocks), threads,
 			       outer };
 
-	for (size_t i = first; i < count; i++) {
-		const struct mark *label = label_at(model, i);
-
-		if (!is_left(paired, label))
-			continue;
-		while (passed < label->id)
+	do {
+		while (passed < labels.mark.id)
 			pass_mark(&sweep, model_mark(model, passed++));
-		pass_label(&sweep, label);
-	}
+		pass_label(&sweep, &labels.mark);
+	} while (next_left(paired, &labels));
 	while (passed < model->marks->len)
 		pass_mark(&sweep, model_mark(model, passed++));
 	for (task_id task = 0; task < model->task_count; task++)

@@ -8,7 +8,8 @@
 
 /* An owner's labels are a list, from the latest back. Places in `entries` count from 1. */
 struct entry {
-	uint32_t label; /* the index in the model's `request_marks` */
+	name_id key, value;
+	bool of_end;
 	uint32_t earlier;
 };
 
@@ -42,14 +43,14 @@ void label_store_free(struct label_store *store)
 
 void label_store_add(struct label_store *store, uint32_t owner, const struct mark *label)
 {
-	struct entry entry = { label->index, store->latest[owner] };
+	struct entry entry = { label->name, label->value, label->of_end, store->latest[owner] };
 
 	store->latest[owner] = g_array_append_val(store->entries, entry)->len;
 }
 
-/* One label mark for each key, from the latest back. */
+/* One entry for each key, from the latest back. */
 struct chosen {
-	const struct mark *marks[LIMIT_INTERVAL_LABELS];
+	const struct entry *entries[LIMIT_INTERVAL_LABELS];
 	size_t count;
 	bool overfull;
 };
@@ -58,20 +59,18 @@ static void choose(const struct label_store *store, uint32_t owner, bool of_end,
 		   struct chosen *chosen)
 {
 	for (uint32_t place = store->latest[owner]; place;) {
-		struct entry entry = g_array_index(store->entries, struct entry, place - 1);
-		const struct mark *label =
-			&g_array_index(store->model->request_marks, struct mark, entry.label);
+		const struct entry *label = &g_array_index(store->entries, struct entry, place - 1);
 		size_t i = 0;
 
-		place = entry.earlier;
-		while (i < chosen->count && chosen->marks[i]->name != label->name)
+		place = label->earlier;
+		while (i < chosen->count && chosen->entries[i]->key != label->key)
 			i++;
 		if (i < chosen->count || label->of_end != of_end)
 			continue;
 		if (i == LIMIT_INTERVAL_LABELS)
 			chosen->overfull = true;
 		else
-			chosen->marks[chosen->count++] = label;
+			chosen->entries[chosen->count++] = label;
 	}
 }
 
@@ -95,10 +94,11 @@ const struct label *label_store_get(struct label_store *store, uint32_t start, u
 	size_t count = 0;
 
 	for (size_t i = chosen.count; i-- > 0;)
-		if (chosen.marks[i]->value != NO_NAME)
+		if (chosen.entries[i]->value != NO_NAME)
 			labels[count++] =
-				(struct label){ model_text(store->model, chosen.marks[i]->name),
-						model_text(store->model, chosen.marks[i]->value) };
+				(struct label){ model_text(store->model, chosen.entries[i]->key),
+						model_text(store->model,
+							   chosen.entries[i]->value) };
 	store->unused += count + 1;
 	store->unused_count -= count + 1;
 	return count ? labels : NULL;

@@ -2,6 +2,7 @@
 #include "base/bounds.h"
 #include "sched/event_mark.h"
 #include "sched/lookahead.h"
+#include "sched/request_marks.h"
 #include "trace/observation.h"
 
 static void add_mark(struct builder *builder, const struct event *event, task_id task)
@@ -9,14 +10,15 @@ static void add_mark(struct builder *builder, const struct event *event, task_id
 	struct model *model = builder->model;
 
 	if (event->mark.role != MARK_START) {
-		GArray *marks =
-			is_request_or_label(event->mark.role) ? model->request_marks : model->marks;
 		struct mark mark = mark_of_event(event, task);
 
-		mark.index = marks->len;
+		mark.index = model->marks->len;
 		if (mark.role == MARK_LABEL)
 			mark.id = model->marks->len;
-		g_array_append_val(marks, mark);
+		if (is_request_or_label(mark.role))
+			request_marks_add(&model->request_marks, &mark);
+		else
+			g_array_append_val(model->marks, mark);
 	} else if (model->root == NO_TASK) {
 		model->root = builder->main_task = task;
 		model->life.start_ns = event->time_ns;
@@ -247,7 +249,6 @@ struct builder *builder_new(struct facts *facts)
 	model->facts = facts;
 	model->irqs = g_array_new(FALSE, TRUE, sizeof(struct irq));
 	model->marks = g_array_new(FALSE, FALSE, sizeof(struct mark));
-	model->request_marks = g_array_new(FALSE, FALSE, sizeof(struct mark));
 	model->lost_switches = g_array_new(FALSE, FALSE, sizeof(struct range));
 	g_array_set_size(model->irqs, 1);
 

@@ -1,5 +1,7 @@
 #include "sched/model.h"
 
+#include "sched/request_marks.h"
+
 #include <string.h>
 
 static void task_free(struct task *task)
@@ -34,7 +36,7 @@ void model_free(struct model *model)
 	g_free(model->cpus);
 	g_array_unref(model->irqs);
 	g_array_unref(model->marks);
-	g_array_unref(model->request_marks);
+	request_marks_clear(&model->request_marks);
 	g_array_unref(model->lost_switches);
 	g_free(model);
 }

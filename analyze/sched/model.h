@@ -74,6 +74,18 @@ struct mark {
 	bool of_end : 1;
 };
 
+/* The byte of bit-fields that follows a mark's role. */
+#define MARK_FLAGS(mark) (((uint8_t *)(mark))[offsetof(struct mark, role) + 1])
+
+/* The lines of requests, and labels; see sched/request_marks.h. Zeroed, there are none. */
+struct request_marks {
+	uint8_t *bytes;
+	size_t room, size;
+	uint32_t count;
+	uint32_t roles; /* a bit for each enum mark_role that occurs */
+	uint64_t last_ns;
+};
+
 enum group_by {
 	BY_THREAD,
 	BY_PROCESS,
@@ -94,12 +106,7 @@ struct model {
 	GArray *marks;		 /* struct mark, in time order: checkpoints and spans */
 	GArray *lost_switches;	 /* united struct range: when any CPU lost switches */
 	uint64_t hidden_loss_ns; /* with facts->hides_losses, the longest gap that may be one */
-
-	/*
-	 * struct mark, in time order: the lines of requests, and labels. A label's `id` is how many
-	 * of `marks` came before it, since times alone may tie.
-	 */
-	GArray *request_marks;
+	struct request_marks request_marks;
 
 	struct range life; /* of a recorded command; empty otherwise */
 	task_id root;	   /* the recorded command or attached process; NO_TASK if none */
@@ -150,6 +157,13 @@ bool irq_is_timer(const struct model *model, irq_id irq);
 const char *task_comm(const struct model *model, task_id task, uint64_t time_ns);
 
 int32_t task_tid(const struct model *model, task_id task, uint64_t time_ns);
+
+/* Whether --tid selects a task. UNKNOWN_TID selects all. */
+static inline bool task_has_tid(const struct task *task, int32_t tid)
+{
+	return tid == UNKNOWN_TID || task->tid == tid ||
+	       (task->retagged_ns && task->early_tid == tid);
+}
 
 uint32_t task_faults(const struct model *model, task_id task, struct range range);
 

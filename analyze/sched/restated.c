@@ -1,5 +1,6 @@
 /* Makes marks of what a flight file's notes say of pools and requests before its start. */
 #include "sched/builder_private.h"
+#include "sched/request_marks.h"
 #include "trace/marker.h"
 
 #include <string.h>
@@ -27,7 +28,7 @@ void restated_finish(struct builder *builder)
 		return;
 
 	g_auto(GStrv) lines = g_strsplit(text, "\n", MOST_RESTATED);
-	g_autoptr(GArray) marks = g_array_new(FALSE, FALSE, sizeof(struct mark));
+	struct request_marks marks = { 0 };
 
 	for (char **line = lines; *line; line++) {
 		struct event event = { 0 };
@@ -45,9 +46,10 @@ void restated_finish(struct builder *builder)
 				     .role = event.mark.role,
 				     .negative = event.mark.negative };
 
-		g_array_append_val(marks, mark);
+		request_marks_add(&marks, &mark);
 	}
-	g_array_prepend_vals(model->request_marks, marks->data, marks->len);
-	for (uint32_t i = 0; i < model->request_marks->len; i++)
-		g_array_index(model->request_marks, struct mark, i).index = i;
+	for (struct mark_walk walk = request_marks_walk(model); mark_next(&walk);)
+		request_marks_add(&marks, &walk.mark);
+	request_marks_clear(&model->request_marks);
+	model->request_marks = marks;
 }

@@ -3,6 +3,7 @@
 #include "base/search.h"
 #include "cycle/log.h"
 #include "interval/request/log.h"
+#include "sched/request_marks.h"
 #include "sched/walk.h"
 
 struct range excerpt_wanted(const struct selection *selection, bool tight)
@@ -32,9 +33,10 @@ static uint64_t *early_labels_at(const struct model *model, uint64_t until_ns)
 
 	for (task_id task = 0; task < model->task_count; task++)
 		read_ns[task] = UINT64_MAX;
-	for (size_t i = 0, end = array_first_from(model->request_marks, until_ns); i < end; i++)
-		if (request_mark(model, i)->role == MARK_LABEL && request_mark(model, i)->early)
-			read_ns[request_mark(model, i)->task] = request_mark(model, i)->time_ns;
+	for (struct mark_walk walk = request_marks_walk(model);
+	     mark_next(&walk) && walk.mark.time_ns < until_ns;)
+		if (walk.mark.role == MARK_LABEL && walk.mark.early)
+			read_ns[walk.mark.task] = walk.mark.time_ns;
 	for (size_t i = 0, end = array_first_from(model->marks, until_ns); i < end; i++) {
 		const struct mark *mark = model_mark(model, i);
 
@@ -269,13 +271,13 @@ static void add_opening(struct excerpt *excerpt)
 
 /* `like` has the time and a CPU whose holder is known. */
 static void add_restating(struct excerpt *excerpt, struct event like, enum mark_role role,
-			  task_id task, name_id name, const struct mark *first)
+			  task_id task, name_id name, struct request_id id)
 {
 	like.mark = (__typeof__(like.mark)){ .pid = task_tid(excerpt->model, task, like.time_ns),
-					     .id = first ? first->id : 0,
+					     .id = id.number,
 					     .name = name,
 					     .role = role,
-					     .negative = first && first->negative };
+					     .negative = id.negative };
 	g_array_append_val(excerpt->opening, like);
 }
 
@@ -292,7 +294,8 @@ static void restate_pools(struct excerpt *excerpt, struct event like)
 
 			if (serves_requests(excerpt, task) &&
 			    excerpt->model->tasks[task]->born_ns < like.time_ns)
-				add_restating(excerpt, like, MARK_WORKER, task, pool->name, NULL);
+				add_restating(excerpt, like, MARK_WORKER, task, pool->name,
+					      (struct request_id){ 0 });
 		}
 	}
 }
@@ -315,12 +318,11 @@ static void restate_requests(struct excerpt *excerpt)
 
 	restate_pools(excerpt, like);
 	for (task_id task = IDLE_TASK + 1; task < model->task_count; task++) {
-		const struct logged_request *request =
-			logged_request(log, steps_value(&log->turns[task], before_ns));
+		request_number number = steps_value(&log->turns[task], before_ns);
 
-		if (request->first != NO_LINE && serves_requests(excerpt, task))
-			add_restating(excerpt, like, MARK_SERVING, task, request->name,
-				      request_mark(model, request->first));
+		if (number && serves_requests(excerpt, task))
+			add_restating(excerpt, like, MARK_SERVING, task, log->names[number],
+				      request_id_of(log, number));
 	}
 }
 

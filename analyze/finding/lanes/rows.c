@@ -1,9 +1,11 @@
 #include "finding/lanes/rows.h"
 
 #include "base/search.h"
+#include "base/sort.h"
 #include "finding/label.h"
 #include "finding/lanes/slices.h"
 #include "interval/request/log.h"
+#include "sched/request_marks.h"
 #include "trace/marker.h"
 
 /* One lane while its rows are written. */
@@ -16,7 +18,7 @@ struct lane_output {
 
 	struct lane lane;
 	bool is_open;
-	const GPtrArray *marks; /* the lane's checkpoints; may be NULL */
+	const GArray *marks; /* the lane's checkpoints; may be NULL */
 	size_t marks_done;
 	const struct request_log *log; /* may be NULL */
 	uint64_t *ranges_left_out;     /* as in struct lane_writer */
@@ -100,7 +102,7 @@ static void write_mark(struct lane_output *output, const struct mark *mark)
 	row.kind = kinds[mark->role];
 	row.name = model_text(output->model, mark->name);
 	if (is_request_or_label(mark->role)) {
-		name_id name = logged_request(output->log, output->log->owners[mark->index])->name;
+		name_id name = output->log->names[output->log->owners[mark->index]];
 
 		row.name = model_text(output->model, mark->name ?: name);
 		row.id = id.s;
@@ -116,7 +118,8 @@ static void write_mark(struct lane_output *output, const struct mark *mark)
 static void write_marks_until(struct lane_output *output, uint64_t time_ns)
 {
 	for (; output->marks && output->marks_done < output->marks->len; output->marks_done++) {
-		const struct mark *mark = g_ptr_array_index(output->marks, output->marks_done);
+		const struct mark *mark =
+			&g_array_index(output->marks, struct mark, output->marks_done);
 
 		if (mark->time_ns > time_ns)
 			return;
@@ -174,7 +177,7 @@ static uint64_t next_activity(const struct lane_output *output, uint64_t time_ns
 	if (!output->marks || output->marks_done == output->marks->len)
 		return walk.whole.end_ns;
 
-	const struct mark *mark = g_ptr_array_index(output->marks, output->marks_done);
+	const struct mark *mark = &g_array_index(output->marks, struct mark, output->marks_done);
 
 	return MIN(walk.whole.end_ns, mark->time_ns);
 }
@@ -229,46 +232,42 @@ static void write_lane(struct lane_output output, struct lane lane, const GArray
 	close_lane(&output);
 }
 
-static void add_marks(GHashTable *lanes, const struct lane_request *request, const GArray *marks)
+/* Adds a mark to its lane if it is selected. `range` is where the search for earlier ones ended. */
+static void add_mark(GHashTable *lanes, const struct lane_request *request, const struct mark *mark,
+		     size_t *range)
 {
 	const GArray *ranges = request->selection->ranges;
-	size_t range = 0;
+	void *key = GUINT_TO_POINTER(request->by_task ? mark->task : mark->cpu);
 
-	for (size_t i = 0; i < marks->len; i++) {
-		struct mark *mark = &g_array_index(marks, struct mark, i);
-		void *key = GUINT_TO_POINTER(request->by_task ? mark->task : mark->cpu);
-
-		while (range < ranges->len &&
-		       g_array_index(ranges, struct range, range).end_ns < mark->time_ns)
-			range++;
-		if (range == ranges->len || mark->role >= MARK_LABEL ||
-		    g_array_index(ranges, struct range, range).start_ns > mark->time_ns)
-			continue;
-		if (!g_hash_table_contains(lanes, key))
-			g_hash_table_insert(lanes, key, g_ptr_array_new());
-		g_ptr_array_add(g_hash_table_lookup(lanes, key), mark);
-	}
+	while (*range < ranges->len &&
+	       g_array_index(ranges, struct range, *range).end_ns < mark->time_ns)
+		++*range;
+	if (*range == ranges->len || mark->role >= MARK_LABEL ||
+	    g_array_index(ranges, struct range, *range).start_ns > mark->time_ns)
+		return;
+	if (!g_hash_table_contains(lanes, key))
+		g_hash_table_insert(lanes, key, g_array_new(FALSE, FALSE, sizeof(struct mark)));
+	g_array_append_vals(g_hash_table_lookup(lanes, key), mark, 1);
 }
 
-static int by_time(const void *a, const void *b)
-{
-	return by_first_u64(*(const struct mark *const *)a, *(const struct mark *const *)b);
-}
-
-/* The marks in the selected ranges, both ends included: a GPtrArray for each lane's id. */
+/* The marks in the selected ranges, both ends included: a GArray for each lane's id. */
 static GHashTable *marks_by_lane(const struct lane_request *request)
 {
-	GHashTable *lanes =
-		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+	const struct model *model = request->model;
+	GHashTable *lanes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	GHashTableIter iter;
+	size_t range = 0;
 	void *marks;
 
-	add_marks(lanes, request, request->model->marks);
+	for (size_t i = 0; i < model->marks->len; i++)
+		add_mark(lanes, request, model_mark(model, i), &range);
 	if (!request->selection->requests)
 		return lanes;
-	add_marks(lanes, request, request->model->request_marks);
+	range = 0;
+	for (struct mark_walk walk = request_marks_walk(model); mark_next(&walk);)
+		add_mark(lanes, request, &walk.mark, &range);
 	for (g_hash_table_iter_init(&iter, lanes); g_hash_table_iter_next(&iter, NULL, &marks);)
-		g_ptr_array_sort(marks, by_time);
+		sort_by_key(marks, offsetof(struct mark, time_ns));
 	return lanes;
 }
 

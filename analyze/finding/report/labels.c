@@ -4,6 +4,7 @@
 #include "finding/label.h"
 #include "finding/label_fields.h"
 #include "label/separation.h"
+#include "sched/request_marks.h"
 
 #define SEPARATIONS_SAID 2
 #define VALUES_SHOWN 10
@@ -83,8 +84,13 @@ void finding_say_labels(struct finding *finding)
 		ADD(text, " It has the label%s %s.", finding->interval->labels[1].key ? "s" : "",
 		    labels);
 	}
-	if (!finding->interval && group->slow && finding->analysis->model->request_marks->len)
-		finding->separations = separations_find(read_judged, group, group->intervals->len);
+
+	const struct model *model = finding->analysis->model;
+
+	if (!finding->interval && group->slow && model->request_marks.count)
+		finding->separations = separations_find(
+			read_judged, group,
+			request_marks_have(model, MARK_LABEL) ? group->intervals->len : 0);
 	for (size_t i = 0;
 	     finding->separations && i < MIN(finding->separations->len, SEPARATIONS_SAID); i++)
 		say_separation(text, group,

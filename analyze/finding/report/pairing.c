@@ -101,11 +101,13 @@ static struct request_counts count_requests(const struct finding *finding)
 
 	for (size_t i = 0; i < group->intervals->len; i++) {
 		const struct interval *interval = group_interval(group, i);
-		struct request_facts request = interval_request(interval);
 
 		if (finding->interval ? interval != finding->interval
 				      : group->slow && !interval_is_slow(group, interval))
 			continue;
+
+		struct request_facts request = interval_request(interval);
+
 		counts.all++;
 		counts.shared += request.shared;
 		counts.moved += request.by_path && !request.shared;

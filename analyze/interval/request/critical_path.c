@@ -2,6 +2,7 @@
 
 #include "base/bounds.h"
 #include "base/search.h"
+#include "sched/request_marks.h"
 #include "sched/walk.h"
 #include "wait/log.h"
 
@@ -35,12 +36,6 @@ struct path_finder {
 	GArray **sightings;	    /* by task: struct sighting, or NULL; made on demand */
 };
 
-static void note_marks(struct path_finder *finder, const GArray *marks)
-{
-	for (size_t i = 0; i < marks->len; i++)
-		finder->has_marks[g_array_index(marks, struct mark, i).task] = true;
-}
-
 struct path_finder *path_finder_new(const struct model *model, const struct request_log *log)
 {
 	struct path_finder *finder = g_new(struct path_finder, 1);
@@ -58,8 +53,10 @@ static void find_marked(struct path_finder *finder)
 	if (finder->has_marks)
 		return;
 	finder->has_marks = g_new0(bool, model->task_count);
-	note_marks(finder, model->marks);
-	note_marks(finder, model->request_marks);
+	for (size_t i = 0; i < model->marks->len; i++)
+		finder->has_marks[model_mark(model, i)->task] = true;
+	for (struct mark_walk walk = request_marks_walk(model); mark_next(&walk);)
+		finder->has_marks[walk.mark.task] = true;
 	for (task_id task = 0; task < model->task_count; task++)
 		if (finder->has_marks[task])
 			index_map_get(&finder->processes, model->tasks[task]->tgid);
@@ -207,17 +204,27 @@ static struct leg suspended_on(task_id task, struct range range)
 	return (struct leg){ range, LEG_SUSPENDED, .awaited = task };
 }
 
-static void note_sightings(struct path_finder *finder, const GArray *marks, bool are_lines)
+static void note_sighting(struct path_finder *finder, const struct mark *mark)
 {
-	for (size_t i = 0; i < marks->len; i++) {
-		const struct mark *mark = &g_array_index(marks, struct mark, i);
-		GArray **sightings = &finder->sightings[mark->task];
+	GArray **sightings = &finder->sightings[mark->task];
 
-		if (are_lines ? mark->role == MARK_LABEL : !mark->has_id)
-			continue;
-		*sightings = *sightings ?: g_array_new(FALSE, FALSE, sizeof(struct sighting));
-		g_array_append_vals(*sightings, &(struct sighting){ mark->time_ns, mark->id }, 1);
-	}
+	*sightings = *sightings ?: g_array_new(FALSE, FALSE, sizeof(struct sighting));
+	g_array_append_vals(*sightings, &(struct sighting){ mark->time_ns, mark->id }, 1);
+}
+
+static void find_sightings(struct path_finder *finder)
+{
+	const struct model *model = finder->model;
+
+	if (finder->sightings)
+		return;
+	finder->sightings = g_new0(GArray *, model->task_count);
+	for (struct mark_walk walk = request_marks_walk(model); finder->log && mark_next(&walk);)
+		if (walk.mark.role != MARK_LABEL)
+			note_sighting(finder, &walk.mark);
+	for (size_t i = 0; !finder->log && i < model->marks->len; i++)
+		if (model_mark(model, i)->has_id)
+			note_sighting(finder, model_mark(model, i));
 }
 
 /* When a thread that is awake at a time next waits for any event; UINT64_MAX if it never does. */
@@ -232,13 +239,7 @@ static uint64_t next_wait_ns(struct path_finder *finder, task_id thread, uint64_
 /* Whether `first`'s thread names no other request between the two waits around a time. */
 static bool is_awake_for_one(struct path_finder *finder, const struct mark *first, uint64_t time_ns)
 {
-	const struct model *model = finder->model;
-
-	if (!finder->sightings) {
-		finder->sightings = g_new0(GArray *, model->task_count);
-		note_sightings(finder, finder->log ? model->request_marks : model->marks,
-			       finder->log);
-	}
+	find_sightings(finder);
 
 	const GArray *seen = finder->sightings[first->task];
 	uint64_t from_ns = last_stop(finder, INTERLEAVED, first->task, time_ns).time_ns;

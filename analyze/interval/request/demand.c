@@ -9,7 +9,7 @@
 #define STEPS_AT_ONCE 32768
 
 struct piece {
-	uint64_t times_ns[STEPS_AT_ONCE];
+	uint64_t times_ns[STEPS_AT_ONCE + DEMAND_NEARBY];
 	struct demand_step steps[STEPS_AT_ONCE];
 	uint16_t index[STEPS_AT_ONCE + 2];
 };
@@ -28,6 +28,8 @@ static struct demand indexed(struct piece *piece, uint32_t count)
 		piece->index[i] = step;
 	}
 	piece->index[(span_ns >> demand.shift) + 1] = count - 1;
+	for (uint32_t i = 0; i < DEMAND_NEARBY; i++)
+		piece->times_ns[count + i] = UINT64_MAX;
 	return demand;
 }
 

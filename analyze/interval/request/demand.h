@@ -9,6 +9,12 @@ struct demand_step {
 	uint64_t waiting;
 };
 
+/*
+ * A search among at most so many steps always takes the same turns, which the CPU predicts. With an
+ * index, as many times of UINT64_MAX follow the last step's.
+ */
+#define DEMAND_NEARBY 16
+
 struct demand {
 	const uint64_t *times_ns; /* of the steps; kept apart, so that a search reads less */
 	const struct demand_step *steps;
@@ -36,8 +42,14 @@ static inline uint64_t demand_waited_ns(const struct demand *demand, uint64_t ti
 		at = bounds[0];
 		count = bounds[1] - bounds[0] + 1;
 	}
-	for (; count > 1; count -= count / 2)
-		at += times_ns[at + count / 2] <= time_ns ? count / 2 : 0;
+	if (demand->index && G_LIKELY(count <= DEMAND_NEARBY)) {
+#pragma GCC unroll 4
+		for (size_t half = DEMAND_NEARBY / 2; half; half /= 2)
+			at += half & -(size_t)(times_ns[at + half] <= time_ns);
+	} else {
+		for (; count > 1; count -= count / 2)
+			at += times_ns[at + count / 2] <= time_ns ? count / 2 : 0;
+	}
 	return demand->steps[at].waited_ns + demand->steps[at].waiting * (time_ns - times_ns[at]);
 }
 

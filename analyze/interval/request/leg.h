@@ -39,14 +39,17 @@ struct leg {
 };
 
 /* Of an interval that is not tied to a thread. */
-struct request_facts {
+struct __attribute__((packed, aligned(4))) request_facts {
+	task_id first : 24; /* the thread that began it */
 	bool has_id : 1, goroutine : 1;
-	bool negative : 1;   /* the id was written with a minus sign */
-	bool shared : 1;     /* it began and ended on a thread that had others open meanwhile */
-	bool by_path : 1;    /* its legs are a critical path */
-	task_id first, last; /* the threads that began and ended it; `last` may be NO_TASK */
+	bool negative : 1; /* the id was written with a minus sign */
+	bool shared : 1;   /* it began and ended on a thread that had others open meanwhile */
+	bool by_path : 1;  /* its legs are a critical path */
+	task_id last : 24; /* the thread that ended it; may be NO_TASK */
 
 	/* Of a request that the program wrote lines for; else 0 and NULL. */
-	uint32_t number; /* in the log */
+	bool is_draft : 1;    /* see request/legs.h; never set in an interval */
+	bool has_thread : 1;  /* as in its struct request_record */
+	uint32_t pool_plus_1; /* the same */
 	const struct request_log *log;
 };

@@ -1,20 +1,22 @@
 #include "interval/request/log.h"
 
+#include "base/appender.h"
 #include "base/search.h"
 #include "interval/pairing/pairing.h"
+#include "interval/request/legs.h"
+#include "sched/request_marks.h"
 #include "sched/walk.h"
 
 struct thread {
 	int32_t process;
+	bool is_selected;
 	bool has_written; /* a line of a request */
-	request_number active;
-	uint32_t turn;		  /* the line at which `active` became so */
+	struct request_record *active;
+	uint32_t turn;		  /* the change with which `active` became so */
 	request_number taken_off; /* by another thread's queue line, so its own leave is stale */
 	request_number latest;	  /* that it began, entered or ended */
 	uint32_t open;		  /* how many of those that it began, and that have no steps */
 	uint32_t pool_plus_1;	  /* the last that it was found to be in */
-	uint64_t pool_key;	  /* of the last that it looked up, */
-	uint32_t pool_of_key;	  /* and that pool's index plus 1 */
 };
 
 struct reader {
@@ -23,44 +25,78 @@ struct reader {
 	struct pairing *pairing;
 	struct thread *threads; /* by task */
 	struct index_map pools, workers;
-	uint32_t line;
+	struct mark_walk lines;
 	bool found_processes;
-};
 
-static struct logged_request *request_at(const struct reader *reader, request_number number)
-{
-	return &g_array_index(reader->log->requests, struct logged_request, number);
-}
+	/* A record is used again once its request has ended, so the open ones stay in the cache. */
+	GPtrArray *records;
+	struct appender spare; /* uint32_t: places in `records` */
+
+	struct appender requests, names;
+	struct detail_blocks details;
+};
 
 static const struct mark *current(const struct reader *reader)
 {
-	return request_mark(reader->model, reader->line);
+	return &reader->lines.mark;
 }
 
-static request_number add_request(struct reader *reader, enum request_fate fate)
+/* The pairing's copy of a first line has the record's place as its `index`. */
+static struct request_record *record_of(const struct reader *reader, const struct mark *first)
 {
-	struct logged_request request = { reader->line, NO_LINE, current(reader)->name,
-					  .fate = fate, .tail = reader->line };
-
-	g_array_append_val(reader->log->requests, request);
-	return reader->log->owners[reader->line] = reader->log->requests->len - 1;
+	return reader->records->pdata[first->index];
 }
 
-static void add_change(struct reader *reader, struct logged_request *request)
+static struct request_record *add_request(struct reader *reader, enum request_fate fate)
 {
-	struct request_line *lines = reader->log->lines;
+	const struct mark *first = current(reader);
+	uint32_t place = reader->records->len;
 
-	lines[request->tail].next = reader->line;
-	request->tail = reader->line;
-	lines[reader->line].next = lines[reader->line].until = NO_LINE;
+	if (reader->spare.count)
+		place = g_array_index(reader->spare.array, uint32_t, --reader->spare.count);
+	else
+		g_ptr_array_add(reader->records, g_new0(struct request_record, 1));
+
+	struct request_record *request = reader->records->pdata[place];
+
+	request->first = *first;
+	request->first.index = place;
+	request->last.task = request->queuer = NO_TASK;
+	request->change_count = request->pool_plus_1 = 0;
+	request->number = reader->log->owners[first->index] = reader->requests.count;
+	request->name = first->name;
+	request->fate = fate;
+	request->has_steps = request->shared = request->has_thread = false;
+	APPENDED(&reader->requests, struct logged_request) =
+		(struct logged_request){ first->time_ns };
+	APPENDED(&reader->names, name_id) = first->name;
+	return request;
+}
+
+static void add_change(struct reader *reader, struct request_record *request)
+{
+	const struct mark *mark = current(reader);
+
+	if (request->change_count == request->change_room) {
+		request->change_room = 2 * request->change_room + 1;
+		request->changes =
+			g_renew(struct request_change, request->changes, request->change_room);
+	}
+	request->changes[request->change_count++] = (struct request_change){
+		mark->time_ns, { mark->ready_ns }, NO_LINE, mark->task, mark->role
+	};
+	request->has_thread |= reader->threads[mark->task].is_selected;
 }
 
 /* Leaves the thread's turns to the caller, who may have another request for it. */
 static void close_turn(struct reader *reader, struct thread *thread)
 {
-	reader->log->lines[thread->turn].until = reader->line;
-	request_at(reader, thread->active)->inside--;
-	thread->active = NO_REQUEST;
+	struct request_change *turn = &thread->active->changes[thread->turn];
+
+	turn->until = current(reader)->index;
+	turn->until_ns = current(reader)->time_ns;
+	thread->active->inside--;
+	thread->active = NULL;
 }
 
 static void take_off(struct reader *reader, task_id task)
@@ -69,40 +105,36 @@ static void take_off(struct reader *reader, task_id task)
 	steps_add(&reader->log->turns[task], current(reader)->time_ns, NO_REQUEST);
 }
 
-static void take_all_off(struct reader *reader, request_number number)
+static void take_all_off(struct reader *reader, const struct request_record *request)
 {
-	const struct logged_request *request = request_at(reader, number);
+	for (uint32_t change = request->inside_since; request->inside; change++) {
+		task_id task = request->changes[change].task;
 
-	for (uint32_t line = request->inside_since; request->inside;
-	     line = reader->log->lines[line].next) {
-		task_id task = request_mark(reader->model, line)->task;
-
-		if (reader->threads[task].active != number)
+		if (reader->threads[task].active != request)
 			continue;
 		take_off(reader, task);
-		reader->threads[task].taken_off = number;
+		reader->threads[task].taken_off = request->number;
 	}
 }
 
-static void put_on(struct reader *reader, request_number number, uint64_t since_ns)
+static void put_on(struct reader *reader, struct request_record *request, uint64_t since_ns)
 {
 	const struct mark *mark = current(reader);
 	struct thread *thread = &reader->threads[mark->task];
-	struct logged_request *request = request_at(reader, number);
 	struct steps *turns = &reader->log->turns[mark->task];
 
-	if (thread->active == number)
+	if (thread->active == request)
 		return;
 	if (thread->active)
 		close_turn(reader, thread);
-	add_change(reader, request);
 	if (!request->inside++)
-		request->inside_since = reader->line;
+		request->inside_since = request->change_count;
 	request->queued = false;
-	thread->active = number;
-	thread->turn = reader->line;
+	thread->active = request;
+	thread->turn = request->change_count;
 	thread->taken_off = NO_REQUEST;
-	steps_add(turns, since_ns, number);
+	add_change(reader, request);
+	steps_add(turns, since_ns, request->number);
 	if (mark->role == MARK_REQUEST_BEGIN)
 		request->first_turn = turns->count - 1;
 }
@@ -110,41 +142,37 @@ static void put_on(struct reader *reader, request_number number, uint64_t since_
 static void begin(struct reader *reader)
 {
 	struct thread *thread = &reader->threads[current(reader)->task];
+	struct request_record *request = add_request(reader, FATE_OPEN);
 
-	pairing_feed(reader->pairing, current(reader));
-	thread->latest = add_request(reader, FATE_OPEN);
-	request_at(reader, thread->latest)->shared = thread->open++;
-	put_on(reader, thread->latest, current(reader)->time_ns);
+	pairing_feed(reader->pairing, &request->first);
+	thread->latest = request->number;
+	request->shared = thread->open++;
+	put_on(reader, request, current(reader)->time_ns);
 }
 
 /* The index, plus 1, of the pool for a name in the current thread's process. */
 static uint32_t pool_for(struct reader *reader, name_id name)
 {
-	struct thread *thread = &reader->threads[current(reader)->task];
-	uint64_t key = (uint64_t)thread->process << 32 | name;
+	uint64_t key = (uint64_t)reader->threads[current(reader)->task].process << 32 | name;
+	uint32_t index = index_map_get(&reader->pools, key);
 	GArray *pools = reader->log->pools;
 
-	if (thread->pool_key != key || !thread->pool_of_key) {
-		thread->pool_key = key;
-		thread->pool_of_key = index_map_get(&reader->pools, key) + 1;
-	}
-	if (thread->pool_of_key > pools->len)
+	if (index == pools->len)
 		g_array_append_vals(
 			pools, &(struct pool){ name, g_array_new(FALSE, FALSE, sizeof(task_id)) },
 			1);
-	return thread->pool_of_key;
+	return index + 1;
 }
 
 /* A thread that queues a request twice in a row hands out parts of it, and stops no worker. */
-static void queue(struct reader *reader, request_number number)
+static void queue(struct reader *reader, struct request_record *request)
 {
-	struct logged_request *request = request_at(reader, number);
 	task_id task = current(reader)->task;
 
-	if (reader->threads[task].active == number)
+	if (reader->threads[task].active == request)
 		take_off(reader, task);
 	else if (request->queuer != task)
-		take_all_off(reader, number);
+		take_all_off(reader, request);
 	request->queuer = task;
 	if (request->inside || request->queued)
 		return;
@@ -170,40 +198,37 @@ static void join_pool(struct reader *reader, uint32_t pool_plus_1)
 }
 
 /* A thread that was started for the request it takes is in no pool. */
-static void enter(struct reader *reader, request_number number)
+static void enter(struct reader *reader, struct request_record *request)
 {
-	const struct logged_request *request = request_at(reader, number);
 	const struct task *task = reader->model->tasks[current(reader)->task];
 
 	if (request->queued && request->pool_plus_1 &&
 	    (!task->born_ns ||
-	     task->born_ns <= request_mark(reader->model, request->tail)->time_ns))
+	     task->born_ns <= request->changes[request->change_count - 1].time_ns))
 		join_pool(reader, request->pool_plus_1);
-	put_on(reader, number, current(reader)->time_ns);
+	put_on(reader, request, current(reader)->time_ns);
 }
 
-static void leave(struct reader *reader, request_number number)
+static void leave(struct reader *reader, struct request_record *request)
 {
-	struct logged_request *request = request_at(reader, number);
 	task_id task = current(reader)->task;
 
-	if (reader->threads[task].active == number) {
+	if (reader->threads[task].active == request) {
 		take_off(reader, task);
-	} else if (request->queued && reader->threads[task].taken_off != number) {
+	} else if (request->queued && reader->threads[task].taken_off != request->number) {
 		add_change(reader, request);
 		request->queued = false;
 	}
 }
 
 /* The thread's active request, if that was never begun and has the current line's id. */
-static request_number unbegun_in_hand(const struct reader *reader)
+static struct request_record *unbegun_in_hand(const struct reader *reader)
 {
-	request_number number = reader->threads[current(reader)->task].active;
-	const struct logged_request *request = request_at(reader, number);
-	bool fits = number && request->fate == FATE_UNBEGUN &&
-		    request_mark(reader->model, request->first)->id == current(reader)->id;
+	struct request_record *request = reader->threads[current(reader)->task].active;
+	bool fits = request && request->fate == FATE_UNBEGUN &&
+		    request->first.id == current(reader)->id;
 
-	return fits ? number : NO_REQUEST;
+	return fits ? request : NULL;
 }
 
 /*
@@ -217,10 +242,7 @@ static void adopt_earlier(struct reader *reader)
 	if (reader->threads[task].has_written || reader->model->tasks[task]->parent ||
 	    range_ns(reader->model->life))
 		return;
-
-	request_number number = add_request(reader, FATE_UNBEGUN);
-
-	put_on(reader, number, reader->model->window.start_ns);
+	put_on(reader, add_request(reader, FATE_UNBEGUN), reader->model->window.start_ns);
 }
 
 /* A request that was never begun still keeps its thread from others. */
@@ -232,62 +254,80 @@ static void step(struct reader *reader)
 	if (!first && mark->role == MARK_LEAVE)
 		adopt_earlier(reader);
 
-	request_number number = first ? reader->log->owners[first->index] : unbegun_in_hand(reader);
+	struct request_record *request = first ? record_of(reader, first) : unbegun_in_hand(reader);
 
 	reader->log->has_steps = true;
-	if (!number && mark->role == MARK_ENTER)
-		number = add_request(reader, FATE_UNBEGUN);
-	if (mark->role == MARK_ENTER)
-		reader->threads[mark->task].latest = number;
-	if (!number)
+	if (!request && mark->role == MARK_ENTER)
+		request = add_request(reader, FATE_UNBEGUN);
+	if (!request)
 		return;
-	if (first && !request_at(reader, number)->has_steps)
+	if (mark->role == MARK_ENTER)
+		reader->threads[mark->task].latest = request->number;
+	if (first && !request->has_steps)
 		reader->threads[first->task].open--;
-	reader->log->owners[reader->line] = number;
-	request_at(reader, number)->has_steps = true;
-	(mark->role == MARK_QUEUE   ? queue
-	 : mark->role == MARK_ENTER ? enter
-				    : leave)(reader, number);
+	reader->log->owners[mark->index] = request->number;
+	request->has_steps = true;
+	if (mark->role == MARK_QUEUE)
+		queue(reader, request);
+	else if (mark->role == MARK_ENTER)
+		enter(reader, request);
+	else
+		leave(reader, request);
+}
+
+/* Keeps only the legs of a request that has ended, and no changes of one that is left out. */
+static void retire(struct reader *reader, struct request_record *request)
+{
+	if (request->fate != FATE_ENDED) {
+		g_clear_pointer(&request->changes, g_free);
+		request->change_count = request->change_room = 0;
+		return;
+	}
+	g_array_index(reader->requests.array, struct logged_request, request->number).detail =
+		request_draft(reader->log, request, request->last.time_ns, &reader->details);
+	APPENDED(&reader->spare, uint32_t) = request->first.index;
 }
 
 /* With only two ends and anything between them, the first thread may not have served it at all. */
 static void end(struct reader *reader, const struct mark *first, enum request_fate fate)
 {
-	request_number number = reader->log->owners[first->index];
-	struct logged_request *request = request_at(reader, number);
+	const struct mark *last = current(reader);
+	struct request_record *request = record_of(reader, first);
 	struct thread *thread = &reader->threads[first->task];
 	bool has_end = fate == FATE_ENDED || fate == FATE_REUSED;
-	bool stayed = has_end && current(reader)->task == first->task && thread->latest == number;
+	bool stayed = has_end && last->task == first->task && thread->latest == request->number;
 
-	request->shared |= thread->latest != number;
+	request->shared |= thread->latest != request->number;
 	thread->open -= !request->has_steps;
 	if (!request->has_steps && !stayed)
 		steps_replace(&reader->log->turns[first->task], request->first_turn, NO_REQUEST);
-	take_all_off(reader, number);
+	take_all_off(reader, request);
 	request->fate = fate;
-	if (!has_end)
-		return;
-	request->last = reader->line;
-	reader->threads[current(reader)->task].latest = number;
+	if (has_end) {
+		request->last = *last;
+		request->has_thread |= reader->threads[last->task].is_selected;
+		reader->threads[last->task].latest = request->number;
+	}
+	retire(reader, request);
 }
 
 static void end_unbegun(struct reader *reader, bool at_edge)
 {
 	adopt_earlier(reader);
 
-	request_number number = unbegun_in_hand(reader);
-	uint32_t first = number ? request_at(reader, number)->first : reader->line;
-	struct stray_end end = { reader->line, at_edge,
+	const struct mark *last = current(reader);
+	struct request_record *request = unbegun_in_hand(reader);
+	struct stray_end end = { *last, at_edge,
 				 at_edge ? reader->model->window.start_ns
-					 : request_mark(reader->model, first)->time_ns };
+					 : (request ? &request->first : last)->time_ns };
 
 	g_array_append_val(reader->log->stray_ends, end);
-	reader->threads[current(reader)->task].latest = number;
-	if (!number)
+	reader->threads[last->task].latest = request ? request->number : NO_REQUEST;
+	if (!request)
 		return;
-	request_at(reader, number)->name = current(reader)->name;
-	request_at(reader, number)->last = reader->line;
-	take_all_off(reader, number);
+	request->name = g_array_index(reader->names.array, name_id, request->number) = last->name;
+	request->last = *last;
+	take_all_off(reader, request);
 }
 
 static void on_pair(void *context, const struct mark *first, G_GNUC_UNUSED const struct mark *last)
@@ -326,10 +366,10 @@ static bool has_loss(void *context, task_id task, struct range range)
 static void note_open(void *context, const struct mark *first, bool doubtful)
 {
 	struct reader *reader = context;
-	request_number number = reader->log->owners[first->index];
+	struct request_record *request = record_of(reader, first);
 
-	request_at(reader, number)->fate = doubtful ? FATE_OPEN_REUSED : FATE_OPEN;
-	request_at(reader, number)->shared |= reader->threads[first->task].latest != number;
+	request->fate = doubtful ? FATE_OPEN_REUSED : FATE_OPEN;
+	request->shared |= reader->threads[first->task].latest != request->number;
 }
 
 /*
@@ -342,8 +382,8 @@ static void find_processes(struct reader *reader)
 	int32_t only = 0;
 
 	reader->found_processes = true;
-	for (uint32_t line = 0; line < model->request_marks->len; line++) {
-		const struct mark *mark = request_mark(model, line);
+	for (struct mark_walk walk = request_marks_walk(model); mark_next(&walk);) {
+		const struct mark *mark = &walk.mark;
 		int32_t *process = &reader->threads[mark->task].process;
 
 		if (mark->role != MARK_REQUEST_BEGIN && mark->role != MARK_REQUEST_END)
@@ -363,8 +403,9 @@ static void read_line(struct reader *reader)
 	if (!thread->process && !reader->found_processes)
 		find_processes(reader);
 	if (mark->role == MARK_LABEL) {
-		reader->log->owners[reader->line] = thread->active;
-		reader->log->has_labels |= thread->active;
+		reader->log->owners[mark->index] =
+			thread->active ? thread->active->number : NO_REQUEST;
+		reader->log->has_labels |= thread->active != NULL;
 		return;
 	}
 	if (mark->role == MARK_REQUEST_BEGIN)
@@ -380,23 +421,29 @@ static void read_line(struct reader *reader)
 	thread->has_written = true;
 }
 
-static bool has_requests(const struct model *model)
+static void record_free(void *record)
 {
-	for (uint32_t line = 0; line < model->request_marks->len; line++)
-		if (request_mark(model, line)->role != MARK_LABEL)
-			return true;
-	return false;
+	g_free(((struct request_record *)record)->changes);
+	g_free(record);
 }
 
-static void list_requests(struct request_log *log)
+static int by_number(const void *a, const void *b)
 {
-	log->names = g_new0(name_id, log->requests->len);
-	log->unpaired = g_array_new(FALSE, FALSE, sizeof(request_number));
-	for (request_number number = 1; number < log->requests->len; number++) {
-		log->names[number] = logged_request(log, number)->name;
-		if (logged_request(log, number)->fate != FATE_ENDED)
-			g_array_append_val(log->unpaired, number);
+	return COMPARE((*(struct request_record *const *)a)->number,
+		       (*(struct request_record *const *)b)->number);
+}
+
+static void list_unpaired(struct request_log *log, const GPtrArray *records)
+{
+	for (size_t i = 0; i < records->len; i++) {
+		struct request_record *request = records->pdata[i];
+
+		if (request->fate == FATE_ENDED)
+			record_free(request);
+		else
+			g_ptr_array_add(log->unpaired, request);
 	}
+	g_ptr_array_sort(log->unpaired, by_number);
 }
 
 static int by_tid(const void *a, const void *b, void *context)
@@ -412,43 +459,78 @@ static void pool_clear(void *pool)
 	g_array_unref(((struct pool *)pool)->workers);
 }
 
-struct request_log *request_log_new(const struct model *model)
+static void read_lines(struct request_log *log, int32_t tid)
 {
-	if (!has_requests(model))
-		return NULL;
-
-	struct request_log *log = g_new(struct request_log, 1);
+	const struct model *model = log->model;
 	g_autofree struct thread *threads = g_new0(struct thread, model->task_count);
-	struct reader reader = { log, model, .threads = threads };
+	g_autoptr(GPtrArray) records = g_ptr_array_new();
+	struct reader reader = { log,
+				 model,
+				 .threads = threads,
+				 .lines = request_marks_walk(model),
+				 .records = records,
+				 .spare = appender_new(sizeof(uint32_t)),
+				 .requests = appender_new(sizeof(struct logged_request)),
+				 .names = appender_new(sizeof(name_id)),
+				 .details.all = log->details };
 	g_autoptr(pairing) pairing = reader.pairing =
 		pairing_new((struct pairing_rule){ 0 },
 			    (struct pairing_client){ on_pair, &reader, on_mismatch, process_of,
 						     has_all_marks, has_loss });
 
+	APPENDED(&reader.requests, struct logged_request) = (struct logged_request){ 0 };
+	APPENDED(&reader.names, name_id) = NO_NAME;
+	for (task_id task = 0; task < model->task_count; task++)
+		threads[task] = (struct thread){ model->tasks[task]->tgid,
+						 task_has_tid(model->tasks[task], tid) };
+	while (mark_next(&reader.lines))
+		read_line(&reader);
+	pairing_each_open(pairing, note_open, &reader);
+	list_unpaired(log, records);
+	log->requests = appender_close(&reader.requests);
+	log->names = (void *)g_array_free(reader.names.array, FALSE);
+	g_array_unref(reader.spare.array);
+	index_map_clear(&reader.pools);
+	index_map_clear(&reader.workers);
+}
+
+struct request_log *request_log_new(const struct model *model, int32_t tid)
+{
+	if (!(model->request_marks.roles & ~(1U << MARK_LABEL)))
+		return NULL;
+
+	struct request_log *log = g_new(struct request_log, 1);
+
 	*log = (struct request_log){
 		.model = model,
-		.requests = g_array_new(FALSE, FALSE, sizeof(struct logged_request)),
-		.lines = g_new0(struct request_line, model->request_marks->len),
-		.owners = g_new0(request_number, model->request_marks->len),
+		.unpaired = g_ptr_array_new_with_free_func(record_free),
+		.details = g_ptr_array_new_with_free_func(g_free),
+		.owners = g_new0(request_number, model->request_marks.count),
 		.turns = g_new0(struct steps, model->task_count),
 		.pools = g_array_new(FALSE, FALSE, sizeof(struct pool)),
 		.stray_ends = g_array_new(FALSE, FALSE, sizeof(struct stray_end)),
 		.task_count = model->task_count,
 	};
 	g_array_set_clear_func(log->pools, pool_clear);
-	g_array_append_vals(log->requests, &(struct logged_request){ NO_LINE, NO_LINE }, 1);
-	for (task_id task = 0; task < model->task_count; task++)
-		threads[task].process = model->tasks[task]->tgid;
-	for (; reader.line < model->request_marks->len; reader.line++)
-		read_line(&reader);
-	pairing_each_open(pairing, note_open, &reader);
-	list_requests(log);
+	read_lines(log, tid);
 	for (size_t i = 0; i < log->pools->len; i++)
 		g_array_sort_with_data(g_array_index(log->pools, struct pool, i).workers, by_tid,
 				       (void *)model);
-	index_map_clear(&reader.pools);
-	index_map_clear(&reader.workers);
 	return log;
+}
+
+struct request_id request_id_of(const struct request_log *log, request_number number)
+{
+	const struct interval_detail *detail = logged_request(log, number)->detail;
+	const struct request_record *key = &(struct request_record){ .number = number };
+
+	if (detail)
+		return (struct request_id){ detail->id, detail->request.negative };
+
+	struct request_record *const *found =
+		bsearch(&key, log->unpaired->pdata, log->unpaired->len, sizeof(void *), by_number);
+
+	return (struct request_id){ (*found)->first.id, (*found)->first.negative };
 }
 
 void request_log_free(struct request_log *log)
@@ -459,8 +541,8 @@ void request_log_free(struct request_log *log)
 		steps_clear(&log->turns[task]);
 	g_free(log->turns);
 	g_free(log->names);
-	g_array_unref(log->unpaired);
-	g_free(log->lines);
+	g_ptr_array_unref(log->unpaired);
+	g_ptr_array_unref(log->details);
 	g_free(log->owners);
 	g_array_unref(log->requests);
 	g_array_unref(log->pools);

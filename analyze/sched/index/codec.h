@@ -59,9 +59,6 @@ void code_cpu(struct codec *codec, struct cpu *cpu, struct live_cpu *live);
 typedef void item_codec(struct codec *codec, void *item);
 item_codec code_range, code_irq, code_break;
 
-/* The byte of bit-fields that follows a mark's role. */
-#define MARK_FLAGS(mark) (((uint8_t *)(mark))[offsetof(struct mark, role) + 1])
-
 static inline void code_mark(struct codec *codec, struct mark *mark, uint64_t previous_ns)
 {
 	mark->time_ns = previous_ns + code_number(codec, mark->time_ns - previous_ns);

@@ -2,6 +2,7 @@
 #include "base/bounds.h"
 #include "sched/index/codec.h"
 #include "sched/lookahead.h"
+#include "sched/request_marks.h"
 #include "trace/timing.h"
 
 /* Where a timeline's steps in the model lie among those of the whole trace. */
@@ -30,6 +31,7 @@ struct part_reader {
 	uint32_t names, values, task_count, cpu_count, fed_irqs;
 	GArray *task_extents, *cpu_extents; /* struct extent, for each of their timelines */
 	GArray *resumed;		    /* struct list_length, before the events were fed */
+	struct request_marks resumed_marks; /* the same */
 };
 
 struct part_reader *part_reader_new(struct builder *builder, const struct index_rows *rows)
@@ -291,7 +293,16 @@ static void take_breaks(struct part_reader *reader)
 			      g_array_index(breaks, struct chain_break, i).cpu < reader->cpu_count);
 }
 
-static void take_marks(struct part_reader *reader, GArray *marks, bool of_requests)
+static inline bool is_valid_mark(const struct part_reader *reader, const struct mark *mark,
+				 uint64_t least_ns)
+{
+	return mark->time_ns >= least_ns && mark->time_ns <= LATEST_NS && mark->task > IDLE_TASK &&
+	       mark->task < reader->task_count && mark->cpu < reader->cpu_count &&
+	       is_name(reader, mark->name) && mark->role < MARK_ROLES && mark->role != MARK_START &&
+	       (mark->role != MARK_LABEL || is_name(reader, mark->value));
+}
+
+static void take_marks(struct part_reader *reader, GArray *marks)
 {
 	struct codec codec = reader->codec; /* a copy, which can stay in registers */
 	size_t from = marks->len, count = take_count(&codec);
@@ -304,14 +315,30 @@ static void take_marks(struct part_reader *reader, GArray *marks, bool of_reques
 		struct mark mark = { .index = i };
 
 		code_mark(&codec, &mark, previous_ns);
-		valid &= mark.time_ns >= least_ns && mark.time_ns <= LATEST_NS &&
-			 mark.task > IDLE_TASK && mark.task < reader->task_count &&
-			 mark.cpu < reader->cpu_count && is_name(reader, mark.name) &&
-			 mark.role < MARK_ROLES && mark.role != MARK_START &&
-			 is_request_or_label(mark.role) == of_requests &&
-			 (mark.role != MARK_LABEL || is_name(reader, mark.value));
+		valid &= is_valid_mark(reader, &mark, least_ns) && !is_request_or_label(mark.role);
 		least_ns = previous_ns = mark.time_ns;
 		g_array_index(marks, struct mark, i) = mark;
+	}
+	reader->codec = codec;
+	codec_require(&reader->codec, valid);
+}
+
+static void take_request_marks(struct part_reader *reader, struct request_marks *marks)
+{
+	struct codec codec = reader->codec;
+	size_t count = take_count(&codec);
+	uint64_t previous_ns = reader->start_ns;
+	bool valid = count < UINT32_MAX - marks->count;
+
+	for (size_t i = 0; valid && i < count; i++) {
+		struct mark mark = { 0 };
+
+		code_mark(&codec, &mark, previous_ns);
+		valid = is_valid_mark(reader, &mark, marks->last_ns) &&
+			is_request_or_label(mark.role);
+		previous_ns = mark.time_ns;
+		if (valid)
+			request_marks_add(marks, &mark);
 	}
 	reader->codec = codec;
 	codec_require(&reader->codec, valid);
@@ -396,8 +423,8 @@ bool part_reader_take(struct part_reader *reader, struct slice block)
 	codec_require(codec, model->root < tasks && builder->main_task < tasks &&
 				     model->window.start_ns <= model->window.end_ns &&
 				     model->window.end_ns <= LATEST_NS);
-	take_marks(reader, model->request_marks, true);
-	take_marks(reader, model->marks, false);
+	take_request_marks(reader, &model->request_marks);
+	take_marks(reader, model->marks);
 	take_kept_events(reader);
 	return !codec->failed;
 }
@@ -434,7 +461,7 @@ bool part_reader_start_events(struct part_reader *reader)
 
 	note_length(reader, model->irqs);
 	note_length(reader, model->marks);
-	note_length(reader, model->request_marks);
+	reader->resumed_marks = model->request_marks;
 	note_length(reader, model->lost_switches);
 	note_length(reader, reader->builder->breaks);
 	for (uint32_t cpu = 0; cpu < model->cpu_count; cpu++) {
@@ -464,6 +491,7 @@ void part_reader_end_events(struct part_reader *reader, bool ends_trace)
 
 		g_array_set_size(it->list, it->length);
 	}
+	request_marks_rewind(&model->request_marks, &reader->resumed_marks);
 	reader->stage = STAGE_INSIDE;
 }
 
@@ -514,12 +542,10 @@ bool part_reader_finish(struct part_reader *reader, struct range range)
 	struct builder *builder = reader->builder;
 	struct model *model = builder->model;
 
-	for (size_t i = 0; i < model->request_marks->len; i++) {
-		const struct mark *mark = &g_array_index(model->request_marks, struct mark, i);
-
-		if (mark->role == MARK_LABEL && mark->id > model->marks->len)
+	for (struct mark_walk walk = request_marks_walk(model);
+	     request_marks_have(model, MARK_LABEL) && mark_next(&walk);)
+		if (walk.mark.role == MARK_LABEL && walk.mark.id > model->marks->len)
 			return false;
-	}
 	for (uint32_t cpu = 0; cpu < model->cpu_count; cpu++)
 		ranges_unite(model->cpus[cpu].gaps);
 	builder->facts->events = reader->events;

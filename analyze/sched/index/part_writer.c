@@ -1,6 +1,7 @@
 /* Feeds a builder, writes what changed in it after each part, and drops what is then not needed. */
 #include "sched/index/codec.h"
 #include "sched/lookahead.h"
+#include "sched/request_marks.h"
 
 /* The steps of a timeline that each part lists: its first ones, and its last. */
 #define FIRST_STEPS 2
@@ -293,12 +294,27 @@ static uint64_t move_marks(struct part_writer *writer, GArray *marks)
 	for (size_t i = 0; i < count; i++) {
 		struct mark *mark = &g_array_index(marks, struct mark, i);
 
-		if (mark->role == MARK_LABEL)
-			mark->id += writer->marks;
 		code_mark(&writer->codec, mark, previous_ns);
 		previous_ns = mark->time_ns;
 	}
 	g_array_set_size(marks, 0);
+	return count;
+}
+
+static uint64_t move_request_marks(struct part_writer *writer, struct model *model)
+{
+	uint64_t previous_ns = writer->start_ns, count = model->request_marks.count;
+
+	put_varint(&writer->codec, count);
+	for (struct mark_walk walk = request_marks_walk(model); mark_next(&walk);) {
+		struct mark mark = walk.mark;
+
+		if (mark.role == MARK_LABEL)
+			mark.id += writer->marks;
+		code_mark(&writer->codec, &mark, previous_ns);
+		previous_ns = mark.time_ns;
+	}
+	request_marks_rewind(&model->request_marks, &(struct request_marks){ 0 });
 	return count;
 }
 
@@ -375,7 +391,7 @@ static void put_part(struct part_writer *writer, uint64_t end_ns)
 	writer->breaks = builder->breaks->len;
 	move_ranges(codec, model->lost_switches);
 	code_builder(codec, builder);
-	writer->request_marks += move_marks(writer, model->request_marks);
+	writer->request_marks += move_request_marks(writer, model);
 	writer->marks += move_marks(writer, model->marks);
 	move_kept_events(writer);
 	send_block(writer, end_ns);

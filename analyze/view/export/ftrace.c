@@ -36,7 +36,7 @@ static void write_edges(struct ftrace_export *export, const struct event *mark)
 			"%c|%d|%s|%u%s", edge->starts ? 'S' : 'F',
 			slice_edge_pid(export->excerpt, edge), g_strdelimit(name, "|", '_'),
 			edge->index,
-			export->excerpt->model->request_marks->len ? MARKER_EXPORTED : "");
+			export->excerpt->model->request_marks.count ? MARKER_EXPORTED : "");
 
 		line_write_marker(export->lines, mark, line);
 	}
@@ -105,7 +105,7 @@ static void write_header(const struct excerpt *excerpt, FILE *out)
 		write_name(EXPORT_OVERLAP_FROM, overlap.from, out);
 		write_name(EXPORT_OVERLAP_TO, overlap.to, out);
 	}
-	if (model->request_marks->len)
+	if (model->request_marks.count)
 		fputs(EXPORT_REQUESTS "\n", out);
 	if (model->facts->cpus->len == model->cpu_count)
 		fprintf(out, "# entries-in-buffer/entries-written: -/-   #P:%" PRIu32 "\n#\n",
