@@ -126,7 +126,8 @@ uint64_t partial_file_next_ns(uint64_t start_ns, uint64_t cpu_ns)
 	return start_ns + MAX(NS_PER_S, IDLE_FOR_EACH_BUSY * cpu_ns);
 }
 
-void partial_file_make_room(struct partial_file *file)
+/* On a disk without room for both files, this one gives up its name and space. */
+static void make_room(struct partial_file *file)
 {
 	struct statvfs disk;
 	struct stat own;
@@ -138,11 +139,24 @@ void partial_file_make_room(struct partial_file *file)
 	}
 }
 
-void partial_file_leave(struct partial_file *file, uint64_t recorded_until_ns)
+static void leave(struct partial_file *file, uint64_t recorded_until_ns)
 {
 	if (!file->path || !file->end_ns)
 		return;
 	say("%s holds the recording but for its last %s; every verb opens it", file->path,
 	    text_duration(recorded_until_ns - MIN(file->end_ns, recorded_until_ns)).s);
 	g_clear_pointer(&file->path, g_free);
+}
+
+bool partial_file_supersede(struct partial_file *file, bool (*save)(void *context, GError **error),
+			    void *context, uint64_t recorded_until_ns)
+{
+	g_autoptr(GError) error = NULL;
+
+	make_room(file);
+	if (save(context, &error))
+		return true;
+	say("%s", error->message);
+	leave(file, recorded_until_ns);
+	return false;
 }

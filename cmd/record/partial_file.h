@@ -24,7 +24,7 @@ struct partial_file {
 /* A file of that name, as from a recorder that was killed or still runs, is left alone. */
 struct partial_file *partial_file_new(const struct output *output, GError **error);
 
-/* Removes the file, unless partial_file_leave() was called. */
+/* Removes the file, unless a save has failed. */
 void partial_file_free(struct partial_file *file);
 DEFINE_AUTOPTR(partial_file, partial_file_free)
 
@@ -38,9 +38,9 @@ void partial_file_update(struct partial_file *file, const GArray *pieces, bool b
  */
 uint64_t partial_file_next_ns(uint64_t start_ns, uint64_t cpu_ns);
 
-/* Before the save. On a disk without room for both files, this one gives up its name and space. */
-void partial_file_make_room(struct partial_file *file);
-
-/* After a failed save: keeps the file if it has a trace, and says how much of the recording it
- * lacks. */
-void partial_file_leave(struct partial_file *file, uint64_t recorded_until_ns);
+/*
+ * Calls `save` for the trace itself, and returns its result. After a failure it prints the error,
+ * keeps the file if that has a trace, and says how much of the recording it lacks.
+ */
+bool partial_file_supersede(struct partial_file *file, bool (*save)(void *context, GError **error),
+			    void *context, uint64_t recorded_until_ns);

@@ -15,6 +15,7 @@ struct plain {
 	struct recording *recording;
 	struct spooled_pages *pages;
 	struct partial_file *partial;
+	struct save_extent saved;
 };
 
 static bool keep_page(void *context, const struct cpu_buffer *buffer, const void *page,
@@ -58,25 +59,27 @@ static bool capture(struct plain *plain, GError **error)
 	return started;
 }
 
-/* Keeps as much from the start as `ulimit -f` allows, and sets `kept` to that. */
-static bool save(struct recording *recording, struct spooled_pages *pages, struct range *kept,
-		 GError **error)
+/* Keeps as much from the start as `ulimit -f` allows. */
+static bool save(void *context, GError **error)
 {
-	recording->ended_early =
-		drain_failure(recording->drain) || recording->workload->stray_signal;
+	struct plain *plain = context;
+	struct recording *recording = plain->recording;
+	struct save_extent *extent = &plain->saved;
+
+	*extent = (struct save_extent){ recording->time, recording->cpu_counters,
+					drain_failure(recording->drain) ||
+						recording->workload->stray_signal };
 	for (;;) {
 		g_autoptr(GError) failure = NULL;
 
-		if (save_trace(recording, pages, *kept,
-			       pages->shortened ? NULL : recording->cpu_counters,
-			       recording->output->path, &failure))
+		if (save_trace(recording, plain->pages, *extent, recording->output->path, &failure))
 			return true;
-		if (failure->code != EFBIG || range_ns(*kept) < SHORTEST_NS) {
+		if (failure->code != EFBIG || range_ns(extent->kept) < SHORTEST_NS) {
 			g_propagate_error(error, g_steal_pointer(&failure));
 			return false;
 		}
-		recording->ended_early = true;
-		if (!spooled_pages_shorten(pages, kept, error))
+		*extent = (struct save_extent){ extent->kept, .ended_early = true };
+		if (!spooled_pages_shorten(plain->pages, &extent->kept, error))
 			return false;
 	}
 }
@@ -107,24 +110,17 @@ int plain_record(struct recording *recording, bool *saved)
 	g_autoptr(partial_file) partial = partial_file_new(recording->output, &error);
 	g_autoptr(spooled_pages) pages =
 		partial ? spooled_pages_in(partial->spool, recording) : NULL;
+	struct plain plain = { recording, pages, partial };
 
-	if (!pages || !capture(&(struct plain){ recording, pages, partial }, &error))
+	if (!pages || !capture(&plain, &error))
 		return say_error(error, launch_error_status(error));
-
-	struct range kept = recording->time;
-
-	partial_file_make_room(partial);
-	*saved = save(recording, pages, &kept, &error);
-	if (*saved) {
-		say_saved(recording, kept);
-	} else {
-		say("%s", error->message);
-		partial_file_leave(partial, recording->time.end_ns);
-	}
+	*saved = partial_file_supersede(partial, save, &plain, recording->time.end_ns);
+	if (*saved)
+		say_saved(recording, plain.saved.kept);
 	g_clear_pointer(&pages, spooled_pages_free);
 	g_clear_pointer(&partial, partial_file_free);
 
 	int status = recording_finish(recording);
 
-	return *saved && !recording->ended_early ? status : STATUS_RECORDER_FAILED;
+	return *saved && !plain.saved.ended_early ? status : STATUS_RECORDER_FAILED;
 }

@@ -24,7 +24,6 @@ struct recording {
 	struct drain *drain;
 	struct notes *live_notes; /* what has changed or been found while tracing */
 	struct range time;	  /* of tracing; end_ns is UINT64_MAX until recording_stop() */
-	bool ended_early;	  /* the saved file lacks the end of what was asked for */
 	GStrv last_stats;	  /* of each buffer of the drain, from recording_stop() on */
 
 	/* Private. */

@@ -21,8 +21,8 @@ struct notes *save_checkpoint_names(struct recording *recording)
 	return notes;
 }
 
-static struct notes *take_notes(struct recording *recording, const struct cpu_counters *since,
-				struct range kept, bool for_file, GPtrArray *attachments)
+static struct notes *take_notes(struct recording *recording, struct save_extent extent,
+				bool for_file, GPtrArray *attachments)
 {
 	struct notes *notes = notes_new();
 
@@ -30,15 +30,15 @@ static struct notes *take_notes(struct recording *recording, const struct cpu_co
 	notes->marker_cost_ns = recording->marker->cost_ns;
 	channel_note(recording->channel, notes);
 	waits_note(recording->waits, notes);
-	notes->ended_early = recording->ended_early;
+	notes->ended_early = extent.ended_early;
 	notes->overlap_from = g_strdup(recording->live_notes->overlap_from);
 	notes->overlap_to = g_strdup(recording->live_notes->overlap_to);
 	notes->restated = g_strdup(recording->live_notes->restated);
-	if (since)
-		cpu_counters_note(since, notes);
+	if (extent.since)
+		cpu_counters_note(extent.since, notes);
 	if (preflight_global_pids())
 		task_table_note(recording->task_table, notes);
-	features_save(recording->request->features, kept, for_file, notes, attachments);
+	features_save(recording->request->features, extent.kept, for_file, notes, attachments);
 	metadata_note(&recording->request->plan, notes);
 	return notes;
 }
@@ -166,24 +166,24 @@ static struct dat_writer *describe(const struct recording *recording,
 	return writer;
 }
 
-void save_attachments(struct recording *recording, struct redactor *redactor, struct range kept,
-		      const struct cpu_counters *since, bool for_file, GPtrArray *attachments)
+void save_attachments(struct recording *recording, struct redactor *redactor,
+		      struct save_extent extent, bool for_file, GPtrArray *attachments)
 {
-	g_autoptr(notes) notes = take_notes(recording, since, kept, for_file, attachments);
+	g_autoptr(notes) notes = take_notes(recording, extent, for_file, attachments);
 
-	waits_attach(recording->waits, kept, redactor_stand_ins(redactor), attachments);
+	waits_attach(recording->waits, extent.kept, redactor_stand_ins(redactor), attachments);
 	redactor_add_task(redactor, notes->target_tid);
 	redactor_filter_tasks(redactor, notes->tasks);
 	notes_attach(notes, attachments);
 }
 
-bool save_trace(struct recording *recording, struct spooled_pages *pages, struct range kept,
-		const struct cpu_counters *since, const char *path, GError **error)
+bool save_trace(struct recording *recording, struct spooled_pages *pages, struct save_extent extent,
+		const char *path, GError **error)
 {
 	g_autoptr(GPtrArray) attachments = attachments_new();
 
 	task_table_update(recording->task_table);
-	save_attachments(recording, pages->redactor, kept, since, true, attachments);
+	save_attachments(recording, pages->redactor, extent, true, attachments);
 
 	g_autoptr(dat_writer) writer = describe(recording, pages, pages->redactor);
 
@@ -199,9 +199,9 @@ GArray *save_pieces(struct recording *recording, struct spooled_pages *pages, st
 	g_autoptr(redactor) seen = redactor_copy_seen(pages->redactor);
 	g_autoptr(GPtrArray) attachments = attachments_new();
 
-	recording->ended_early = true;
-	save_attachments(recording, seen, kept, recording->cpu_counters, false, attachments);
-	recording->ended_early = false;
+	save_attachments(recording, seen,
+			 (struct save_extent){ kept, recording->cpu_counters, .ended_early = true },
+			 false, attachments);
 
 	g_autoptr(dat_writer) writer = describe(recording, pages, seen);
 

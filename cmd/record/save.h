@@ -7,19 +7,26 @@
 /* New notes that hold the names of the recording's checkpoints and of their probes. */
 struct notes *save_checkpoint_names(struct recording *recording);
 
-/*
- * Adds the notes and other attachments for the events in `kept`, which the redactor has seen.
- * Without `for_file`, it leaves out what no cause depends on.
- */
-void save_attachments(struct recording *recording, struct redactor *redactor, struct range kept,
-		      const struct cpu_counters *since, bool for_file, GPtrArray *attachments);
+/* What a saved trace covers. */
+struct save_extent {
+	struct range kept;
+	const struct cpu_counters *since; /* read before `kept` began; or NULL */
+	bool ended_early;		  /* it lacks the end of what was asked for */
+};
 
 /*
- * Saves to `path` and empties the pages. `since` was read before `kept` began, or is NULL. If the
- * file would pass `ulimit -f`, the error is EFBIG and the pages stay.
+ * Adds the notes and other attachments for the events that are kept, which the redactor has seen.
+ * Without `for_file`, it leaves out what no cause depends on.
  */
-bool save_trace(struct recording *recording, struct spooled_pages *pages, struct range kept,
-		const struct cpu_counters *since, const char *path, GError **error);
+void save_attachments(struct recording *recording, struct redactor *redactor,
+		      struct save_extent extent, bool for_file, GPtrArray *attachments);
+
+/*
+ * Saves to `path` and empties the pages. If the file would pass `ulimit -f`, the error is EFBIG and
+ * the pages stay.
+ */
+bool save_trace(struct recording *recording, struct spooled_pages *pages, struct save_extent extent,
+		const char *path, GError **error);
 
 /* Keeps the buffers' statistics, which the kernel resets when a probe of the instance is removed.
  */

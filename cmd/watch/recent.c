@@ -80,9 +80,10 @@ static bool read_recent(void *context, const struct read_request *request, GErro
 
 	ring_copy_redact(reader->copy, redactor);
 	task_table_update_new(recording->task_table, recording->target.pid);
-	save_attachments(recording, redactor, range,
-			 saver_counters_before(past->saver, range.start_ns), false,
-			 facts->attachments);
+	save_attachments(
+		recording, redactor,
+		(struct save_extent){ range, saver_counters_before(past->saver, range.start_ns) },
+		false, facts->attachments);
 	read_notes(facts);
 	describe_machine(recording, facts);
 

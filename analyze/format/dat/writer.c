@@ -31,8 +31,10 @@ struct dat_writer {
 	GPtrArray *systems, *buffers;
 	GByteArray *options; /* the caller's options, in their stored form */
 	uint64_t most_bytes; /* 0 for no limit */
-	bool leaves_streams; /* for dat_writer_pieces() */
 };
+
+/* The bytes that a stream takes in the file. */
+typedef uint64_t stream_size(struct spool_stream *stream);
 
 /* Bytes in the file's order. */
 struct out {
@@ -284,7 +286,7 @@ static void put_descriptions(const struct dat_writer *writer, struct out *file, 
 }
 
 /* Each CPU starts on a page, which libtracecmd needs even of compressed data. */
-static void place_buffers(struct dat_writer *writer, uint64_t offset)
+static void place_buffers(struct dat_writer *writer, stream_size *size_of, uint64_t offset)
 {
 	for (size_t i = 0; i < writer->buffers->len; i++) {
 		struct buffer *buffer = g_ptr_array_index(writer->buffers, i);
@@ -294,8 +296,7 @@ static void place_buffers(struct dat_writer *writer, uint64_t offset)
 		for (size_t j = 0; j < buffer->cpus->len; j++) {
 			struct cpu_data *data = &g_array_index(buffer->cpus, struct cpu_data, j);
 
-			data->bytes = writer->leaves_streams ? spool_synced(data->stream).bytes
-							     : spool_finish(data->stream);
+			data->bytes = size_of(data->stream);
 			if (data->bytes)
 				offset += (buffer->page_bytes - offset % buffer->page_bytes) %
 					  buffer->page_bytes;
@@ -336,7 +337,8 @@ static void put_buffer_options(const struct dat_writer *writer, struct out *opti
 }
 
 /* The buffers' offsets depend on the size of the options that hold them: a first pass finds it. */
-static void put_options(struct dat_writer *writer, struct out *file, struct out *options)
+static void put_options(struct dat_writer *writer, stream_size *size_of, struct out *file,
+			struct out *options)
 {
 	put_bytes(options, writer->options->data, writer->options->len);
 
@@ -344,7 +346,7 @@ static void put_options(struct dat_writer *writer, struct out *file, struct out 
 
 	put_buffer_options(writer, options);
 	put_section_header(file, DAT_DONE, 0, options->bytes->len);
-	place_buffers(writer, (uint64_t)file->bytes->len + options->bytes->len);
+	place_buffers(writer, size_of, (uint64_t)file->bytes->len + options->bytes->len);
 	g_byte_array_set_size(options->bytes, fixed_bytes);
 	put_buffer_options(writer, options);
 	put_bytes(file, options->bytes->data, options->bytes->len);
@@ -386,8 +388,8 @@ void dat_writer_limit(struct dat_writer *writer, uint64_t bytes)
 }
 
 /* Everything before the first buffer. */
-static bool put_head(struct dat_writer *writer, const GPtrArray *attachments, struct out *file,
-		     GError **error)
+static bool put_head(struct dat_writer *writer, stream_size *size_of, const GPtrArray *attachments,
+		     struct out *file, GError **error)
 {
 	g_auto(out) options = out_new(writer);
 
@@ -406,7 +408,7 @@ static bool put_head(struct dat_writer *writer, const GPtrArray *attachments, st
 		return false;
 	put_descriptions(writer, file, &options);
 	set_number(file, options_pointer, 8, file->bytes->len);
-	put_options(writer, file, &options);
+	put_options(writer, size_of, file, &options);
 	return true;
 }
 
@@ -415,8 +417,7 @@ bool dat_writer_save(struct dat_writer *writer, const GPtrArray *attachments, in
 {
 	g_auto(out) file = out_new(writer);
 
-	writer->leaves_streams = false;
-	if (!put_head(writer, attachments, &file, error))
+	if (!put_head(writer, spool_finish, attachments, &file, error))
 		return false;
 	if (!within_size_limit(writer, file.bytes->len))
 		return fail_errno(error, "cannot write");
@@ -471,13 +472,17 @@ static void add_buffer_pieces(const struct dat_writer *writer, const struct buff
 	}
 }
 
+static uint64_t synced_bytes(struct spool_stream *stream)
+{
+	return spool_synced(stream).bytes;
+}
+
 GArray *dat_writer_pieces(struct dat_writer *writer, const GPtrArray *attachments, GError **error)
 {
 	g_autoptr(GArray) pieces = dat_pieces_new();
 	g_auto(out) head = out_new(writer);
 
-	writer->leaves_streams = true;
-	if (!put_head(writer, attachments, &head, error))
+	if (!put_head(writer, synced_bytes, attachments, &head, error))
 		return NULL;
 	add_piece(pieces, 0, &head, 0);
 	for (size_t i = 0; i < writer->buffers->len; i++)

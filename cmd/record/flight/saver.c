@@ -103,8 +103,10 @@ static bool try_to_save(struct saver *saver, struct range *range, const char *pa
 		return false;
 	live->restated = restated_before(saver, range->start_ns);
 
-	bool saved = save_trace(saver->recording, pages, *range,
-				saver_counters_before(saver, range->start_ns), path, error);
+	bool saved = save_trace(
+		saver->recording, pages,
+		(struct save_extent){ *range, saver_counters_before(saver, range->start_ns) }, path,
+		error);
 
 	g_clear_pointer(&live->restated, g_free);
 	return saved;

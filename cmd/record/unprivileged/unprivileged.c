@@ -18,6 +18,9 @@
 #define OWN_LINES 2  /* the start and end lines, which are no checkpoints */
 
 struct unprivileged_run {
+	const struct record_plan *plan;
+	const struct output *output;
+	bool shortened; /* by `ulimit -f` */
 	struct signals *signals;
 	struct inbox *inbox;
 	struct workload *workload;
@@ -66,9 +69,10 @@ static struct workload *fork_command(const struct unprivileged_run *run,
 	return g_steal_pointer(&workload);
 }
 
-static bool start(struct unprivileged_run *run, const struct record_plan *plan,
-		  const struct output *output, GError **error)
+static bool start(struct unprivileged_run *run, GError **error)
 {
+	const struct record_plan *plan = run->plan;
+
 	run->observation = observation_new();
 	run->signals = signals_hold(error);
 	run->inbox = run->signals ? inbox_open(error) : NULL;
@@ -77,7 +81,7 @@ static bool start(struct unprivileged_run *run, const struct record_plan *plan,
 		return false;
 	run->switches = own_switches_open(run->workload->pid, NULL);
 	run->poller = proc_poller_start(error);
-	run->partial = run->poller ? partial_file_new(output, error) : NULL;
+	run->partial = run->poller ? partial_file_new(run->output, error) : NULL;
 	if (!run->partial)
 		return false;
 	run->backup = backup_new(
@@ -172,20 +176,21 @@ static void say_saved(const struct unprivileged_run *run, const char *path)
 }
 
 /* Keeps as much from the start as `ulimit -f` allows. */
-static bool save(struct unprivileged_run *run, const struct record_plan *plan,
-		 const struct output *output, bool *shortened, GError **error)
+static bool save(void *context, GError **error)
 {
+	struct unprivileged_run *run = context;
+	const struct record_plan *plan = run->plan;
 	struct inbox_contents *contents = &run->inbox->contents;
 
 	contents->channel->has_checkpoints = contents->lines->len > OWN_LINES ||
 					     plan->query->from || plan->query->to ||
 					     plan->query->span;
 	contents->ended_early = run->workload->stray_signal;
-	while (!unprivileged_save(output, plan, contents, run->observation, error)) {
+	while (!unprivileged_save(run->output, plan, contents, run->observation, error)) {
 		if ((*error)->code != EFBIG || !unprivileged_shorten(contents, run->observation))
 			return false;
 		g_clear_error(error);
-		*shortened = true;
+		run->shortened = true;
 	}
 	return true;
 }
@@ -201,31 +206,23 @@ static void discard_until_exit(struct unprivileged_run *run)
 
 int unprivileged_record(const struct record_plan *plan, const struct output *output, bool *saved)
 {
-	g_auto(unprivileged_run) run = { 0 };
+	g_auto(unprivileged_run) run = { plan, output };
 	g_autoptr(GError) error = NULL;
-	bool shortened = false;
 
 	*saved = false;
-	if (!start(&run, plan, output, &error))
+	if (!start(&run, &error))
 		return say_error(error, launch_error_status(error));
 	finish(&run, follow(&run));
-
-	uint64_t end_ns = monotonic_ns();
-
-	partial_file_make_room(run.partial);
-	*saved = save(&run, plan, output, &shortened, &error);
-	if (*saved) {
+	*saved = partial_file_supersede(run.partial, save, &run, monotonic_ns());
+	if (*saved)
 		say_saved(&run, output->path);
-	} else {
-		say("%s", error->message);
-		partial_file_leave(run.partial, end_ns);
-	}
 	g_clear_pointer(&run.partial, partial_file_free);
-	if (*saved && shortened)
+	if (*saved && run.shortened)
 		output_say_shortened(output);
 
 	bool interrupted = workload_say_early_end(run.workload, 0);
 
 	discard_until_exit(&run);
-	return *saved && !shortened && !interrupted ? run.workload->status : STATUS_RECORDER_FAILED;
+	return *saved && !run.shortened && !interrupted ? run.workload->status
+							: STATUS_RECORDER_FAILED;
 }
