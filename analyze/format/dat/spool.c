@@ -68,7 +68,8 @@ void spool_free(struct spool *spool)
 {
 	if (!spool)
 		return;
-	close(spool->fd);
+	if (spool->fd != SPOOL_IN_MEMORY)
+		close(spool->fd);
 	g_mutex_clear(&spool->lock);
 	g_async_queue_unref(spool->compressors);
 	g_ptr_array_unref(spool->streams);
@@ -172,11 +173,10 @@ static void add_chunk(struct spool_stream *stream, struct chunk chunk)
 	g_array_append_val(stream->chunks, chunk);
 }
 
-static bool store_chunk(struct spool_stream *stream, struct chunk *chunk, GError **error)
+static bool write_chunk(struct spool_stream *stream, struct chunk *chunk, GError **error)
 {
 	struct spool *spool = stream->spool;
-	struct spool_extent *stored = &stream->stored;
-	struct spool_link link = { GUINT64_TO_LE(stored->last_chunk),
+	struct spool_link link = { GUINT64_TO_LE(stream->stored.last_chunk),
 				   GUINT32_TO_LE(chunk->packed_bytes),
 				   GUINT32_TO_LE(chunk->plain_bytes) };
 	uint64_t bytes = sizeof(link) + chunk->packed_bytes;
@@ -188,10 +188,19 @@ static bool store_chunk(struct spool_stream *stream, struct chunk *chunk, GError
 		punch_hole(spool, chunk->offset, bytes);
 		return false;
 	}
+	g_clear_pointer(&chunk->held, g_free);
+	return true;
+}
+
+static bool store_chunk(struct spool_stream *stream, struct chunk *chunk, GError **error)
+{
+	struct spool_extent *stored = &stream->stored;
+
+	if (stream->spool->fd != SPOOL_IN_MEMORY && !write_chunk(stream, chunk, error))
+		return false;
 	*stored = (struct spool_extent){ chunk->offset,
 					 (stored->bytes ?: 4) + 8 + chunk->packed_bytes,
 					 stored->chunks + 1 };
-	g_clear_pointer(&chunk->held, g_free);
 	return true;
 }
 
@@ -232,6 +241,13 @@ bool spool_sync(struct spool_stream *stream)
 struct spool_extent spool_synced(const struct spool_stream *stream)
 {
 	return stream->synced;
+}
+
+struct spool_chunk spool_held_chunk(const struct spool_stream *stream, uint32_t index)
+{
+	const struct chunk *chunk = &g_array_index(stream->chunks, struct chunk, index);
+
+	return (struct spool_chunk){ chunk->held, chunk->packed_bytes, chunk->plain_bytes };
 }
 
 uint64_t spool_finish(struct spool_stream *stream)

@@ -10,7 +10,9 @@
 
 #define SPOOL_CHUNK_BYTES (1 << 20)
 
-/* Takes the descriptor of an empty scratch file or memfd. */
+#define SPOOL_IN_MEMORY (-1)
+
+/* Takes the descriptor of an empty scratch file, or SPOOL_IN_MEMORY, which needs no file. */
 struct spool *spool_new(int fd);
 void spool_free(struct spool *spool);
 DEFINE_AUTOPTR(spool, spool_free)
@@ -37,7 +39,7 @@ struct spool_link {
 
 /* The chunks of one stream that are in the scratch file. */
 struct spool_extent {
-	uint64_t last_chunk; /* its offset; 0 if there is none */
+	uint64_t last_chunk; /* its offset; 0 if there is none, or it is in memory */
 	uint64_t bytes;	     /* that they take in a trace.dat */
 	uint32_t chunks;
 };
@@ -54,6 +56,14 @@ bool spool_sync(struct spool_stream *stream);
 
 /* As of the last spool_sync(). */
 struct spool_extent spool_synced(const struct spool_stream *stream);
+
+struct spool_chunk {
+	const void *packed;
+	uint32_t packed_bytes, plain_bytes;
+};
+
+/* One of the synced chunks of a spool in memory. */
+struct spool_chunk spool_held_chunk(const struct spool_stream *stream, uint32_t index);
 
 /*
  * Drops all but the stream's first `bytes`, which are whole pages. Sets `end` to the end of its

@@ -467,6 +467,13 @@ static void add_buffer_pieces(const struct dat_writer *writer, const struct buff
 		if (!extent.chunks)
 			continue;
 		put_number(&bytes, 4, extent.chunks);
+		for (uint32_t k = 0; !extent.last_chunk && k < extent.chunks; k++) {
+			struct spool_chunk chunk = spool_held_chunk(data->stream, k);
+
+			put_number(&bytes, 4, chunk.packed_bytes);
+			put_number(&bytes, 4, chunk.plain_bytes);
+			put_bytes(&bytes, chunk.packed, chunk.packed_bytes);
+		}
 		add_piece(pieces, data->offset - offset, &bytes, extent.last_chunk);
 		offset = data->offset + data->bytes;
 	}

@@ -52,7 +52,10 @@ struct dat_piece {
 /* An array that owns its struct dat_piece. */
 GArray *dat_pieces_new(void);
 
-/* The file with the pages of the streams' last spool_sync(), which stay where they are. */
+/*
+ * The file with the pages of the streams' last spool_sync(). Those in a scratch file stay there,
+ * and those in memory are copied.
+ */
 GArray *dat_writer_pieces(struct dat_writer *writer, const GPtrArray *attachments, GError **error);
 
 /* Makes the save of a larger file fail with EFBIG, before it writes or empties a stream. */

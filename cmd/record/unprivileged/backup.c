@@ -1,10 +1,6 @@
 #include "cmd/record/unprivileged/backup.h"
 
-#include "base/mapping.h"
 #include "cmd/host/clock.h"
-
-#include <sys/mman.h>
-#include <unistd.h>
 
 struct backup {
 	struct partial_file *file;
@@ -66,22 +62,14 @@ static void take_copies(struct backup *backup)
 
 static void write_trace(struct backup *backup)
 {
-	int fd = memfd_create("cpftrace-partial", MFD_CLOEXEC);
-
-	if (fd < 0)
-		return;
 	if (backup->source.switches)
 		own_switches_order(backup->observation);
-	if (unprivileged_write(fd, backup->source.plan, &backup->contents, backup->observation,
-			       NULL)) {
-		g_autoptr(GArray) pieces = dat_pieces_new();
-		struct dat_piece whole = { .bytes = mapping_of_whole_file(fd, NULL) };
 
-		if (whole.bytes)
-			partial_file_update(backup->file, g_array_append_val(pieces, whole), false,
-					    backup->end_ns);
-	}
-	close(fd);
+	g_autoptr(GArray) pieces =
+		unprivileged_pieces(backup->source.plan, &backup->contents, backup->observation);
+
+	if (pieces)
+		partial_file_update(backup->file, pieces, false, backup->end_ns);
 }
 
 static void *update(void *context)

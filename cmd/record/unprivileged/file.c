@@ -5,7 +5,6 @@
 #include "format/dat/packer.h"
 
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 /* The file describes a little-endian 64-bit kernel, whatever this one is. */
@@ -45,25 +44,27 @@ struct print_record {
 	char text[LINE_BYTES + sizeof("\n")];
 };
 
-static bool pack_line(struct packer *packer, const struct inbox_line *line, GError **error)
+static void pack_line(struct packer *packer, const struct inbox_line *line)
 {
 	struct print_record record = { GUINT16_TO_LE(PRINT_ID), 0, GUINT32_TO_LE(line->stamp.tid),
 				       GUINT64_TO_LE(MARKER_ADDRESS) };
 	size_t length = g_snprintf(record.text, sizeof(record.text), "%s\n", line->text);
 
-	return (!line->dropped || packer_lose(packer, line->stamp.time_ns, line->dropped, error)) &&
-	       packer_add(packer, line->stamp.time_ns, &record,
-			  offsetof(struct print_record, text) + length + 1, error);
+	if (line->dropped)
+		packer_lose(packer, line->stamp.time_ns, line->dropped, NULL);
+	packer_add(packer, line->stamp.time_ns, &record,
+		   offsetof(struct print_record, text) + length + 1, NULL);
 }
 
-static bool spool_lines(struct spool_stream *stream, const GArray *lines, GError **error)
+/* Nothing can fail, since the stream is in memory and every line fits in a page. */
+static void spool_lines(struct spool_stream *stream, const GArray *lines)
 {
 	g_autoptr(packer) packer = packer_new(layout, PAGE_BYTES, stream);
 
 	for (size_t i = 0; i < lines->len; i++)
-		if (!pack_line(packer, &g_array_index(lines, struct inbox_line, i), error))
-			return false;
-	return packer_flush(packer, error);
+		pack_line(packer, &g_array_index(lines, struct inbox_line, i));
+	packer_flush(packer, NULL);
+	spool_sync(stream);
 }
 
 /* A reader finds a checkpoint's stamp by its time, so equal times move a nanosecond apart. */
@@ -138,18 +139,33 @@ static struct dat_writer *describe_machine(void)
 	return writer;
 }
 
-/* The file's writer, whose pages are in the spool; NULL if that fails. */
-static struct dat_writer *describe(struct spool *spool, const struct record_plan *plan,
-				   struct inbox_contents *contents, struct observation *observation,
-				   GPtrArray *attachments, GError **error)
+/* A trace that is ready to be written. Its pages are far smaller than the lines, so in memory. */
+typedef struct {
+	struct spool *spool;
+	struct dat_writer *writer;
+	GPtrArray *attachments;
+} described;
+
+static void described_clear(described *trace)
 {
-	g_autoptr(dat_writer) writer = describe_machine();
+	dat_writer_free(trace->writer);
+	spool_free(trace->spool);
+	g_ptr_array_unref(trace->attachments);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(described, described_clear)
+
+static described describe(const struct record_plan *plan, struct inbox_contents *contents,
+			  struct observation *observation)
+{
+	struct spool *spool = spool_new(SPOOL_IN_MEMORY);
+	struct dat_writer *writer = describe_machine();
+	GPtrArray *attachments = attachments_new();
 	g_autofree char *names = name_table(contents, observation->usages);
 	struct spool_stream *stream = spool_add_stream(spool);
 
 	order_lines(contents->lines, observation);
-	if (!spool_lines(stream, contents->lines, error))
-		return NULL;
+	spool_lines(stream, contents->lines);
 	dat_writer_set_table(writer, DAT_CMDLINES, names);
 	for (long cpu = 0, count = sysconf(_SC_NPROCESSORS_CONF); cpu < count; cpu++)
 		dat_writer_add_cpu(writer, cpu, cpu ? spool_add_stream(spool) : stream);
@@ -157,38 +173,22 @@ static struct dat_writer *describe(struct spool *spool, const struct record_plan
 		observation->flags |= OBSERVED_OVERFLOW;
 	attach_notes(plan, contents, attachments);
 	observation_attach(observation, attachments);
-	return g_steal_pointer(&writer);
+	return (described){ spool, writer, attachments };
 }
 
 bool unprivileged_save(const struct output *output, const struct record_plan *plan,
 		       struct inbox_contents *contents, struct observation *observation,
 		       GError **error)
 {
-	int scratch_fd = output_scratch(output->folder_fd, error);
+	g_auto(described) trace = describe(plan, contents, observation);
 
-	if (scratch_fd < 0)
-		return false;
-
-	g_autoptr(spool) spool = spool_new(scratch_fd);
-	g_autoptr(GPtrArray) attachments = attachments_new();
-	g_autoptr(dat_writer) writer =
-		describe(spool, plan, contents, observation, attachments, error);
-
-	return writer && output_save(output, output->path, writer, attachments, error);
+	return output_save(output, output->path, trace.writer, trace.attachments, error);
 }
 
-bool unprivileged_write(int fd, const struct record_plan *plan, struct inbox_contents *contents,
-			struct observation *observation, GError **error)
+GArray *unprivileged_pieces(const struct record_plan *plan, struct inbox_contents *contents,
+			    struct observation *observation)
 {
-	int scratch_fd = memfd_create("cpftrace-pages", MFD_CLOEXEC);
+	g_auto(described) trace = describe(plan, contents, observation);
 
-	if (scratch_fd < 0)
-		return fail_errno(error, "cannot make a file in memory");
-
-	g_autoptr(spool) spool = spool_new(scratch_fd);
-	g_autoptr(GPtrArray) attachments = attachments_new();
-	g_autoptr(dat_writer) writer =
-		describe(spool, plan, contents, observation, attachments, error);
-
-	return writer && dat_writer_save(writer, attachments, fd, error);
+	return dat_writer_pieces(trace.writer, trace.attachments, NULL);
 }

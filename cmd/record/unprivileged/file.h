@@ -13,6 +13,6 @@ bool unprivileged_save(const struct output *output, const struct record_plan *pl
 		       struct inbox_contents *contents, struct observation *observation,
 		       GError **error);
 
-/* The same, to a descriptor, and with no file in the output's folder. */
-bool unprivileged_write(int fd, const struct record_plan *plan, struct inbox_contents *contents,
-			struct observation *observation, GError **error);
+/* The same trace for a partial file; NULL if it is too large. */
+GArray *unprivileged_pieces(const struct record_plan *plan, struct inbox_contents *contents,
+			    struct observation *observation);
