@@ -2,18 +2,8 @@
 #include "trace/arguments.h"
 #include "cmd/cli/verb.h"
 #include "cmd/record/feature.h"
-#include "cmd/record/tracefs/definitions.h"
 
-struct state {
-	struct definitions *probes; /* NULL without --arguments */
-};
-
-static void *create(G_GNUC_UNUSED GOptionContext *options)
-{
-	return g_new0(struct state, 1);
-}
-
-static bool add_probe(struct state *state, struct session *session, int part, GError **error)
+static bool add_probe(struct session *session, int part, GError **error)
 {
 	int first = part * ARGUMENTS_PER_PROBE;
 	g_autofree char *probe = g_strdup_printf(ARGUMENTS_PROBE_PREFIX "%d", part);
@@ -28,45 +18,30 @@ static bool add_probe(struct state *state, struct session *session, int part, GE
 	for (int i = 0; i < ARGUMENTS_PER_PROBE; i++)
 		g_string_append_printf(rest, " w%d=+0(+u%zu($argv)):ustring", i,
 				       (first + i) * sizeof(char *));
-	return definitions_add(state->probes, 'e', probe, rest->str, error) &&
-	       session_enable(session, SCOPE_TREE, definitions_group(state->probes), probe, NULL,
-			      error);
+	return session_add_event_probe(session, SCOPE_TREE, probe, rest->str, error);
 }
 
-static bool add_probes(struct state *state, struct session *session, GError **error)
+static bool add_probes(struct session *session, GError **error)
 {
 	if (!session_has_event("syscalls", "sys_enter_execve"))
 		return fail(error,
 			    "this kernel has no event for each call (CONFIG_FTRACE_SYSCALLS)");
-	state->probes = definitions_new(error);
-	for (int part = 0; state->probes && part < ARGUMENTS_PROBES; part++)
-		if (!add_probe(state, session, part, error))
+	for (int part = 0; part < ARGUMENTS_PROBES; part++)
+		if (!add_probe(session, part, error))
 			return false;
-	return state->probes;
+	return true;
 }
 
-static bool prepare(void *state, const struct record_target *target, struct session *session,
-		    G_GNUC_UNUSED GError **error)
+static bool prepare(G_GNUC_UNUSED void *state, const struct record_target *target,
+		    struct session *session, G_GNUC_UNUSED GError **error)
 {
 	g_autoptr(GError) refusal = NULL;
 
-	if (target->plan->arguments && !add_probes(state, session, &refusal))
+	if (target->plan->arguments && !add_probes(session, &refusal))
 		say("warning: the arguments of the processes that the command starts will be "
 		    "missing, as they need event probes (Linux 5.15, CONFIG_EPROBE_EVENTS): %s",
 		    refusal->message);
 	return true;
 }
 
-static void destroy(void *opaque)
-{
-	struct state *state = opaque;
-
-	definitions_free(state->probes);
-	g_free(state);
-}
-
-const struct feature feature_arguments = {
-	.create = create,
-	.prepare = prepare,
-	.destroy = destroy,
-};
+const struct feature feature_arguments = { .prepare = prepare };

@@ -31,8 +31,8 @@ struct record_target {
 };
 
 /*
- * The hooks run on the main thread, in this order, with the recorder's rights. All but `create` and
- * `destroy` may be NULL. Signals are blocked from `prepare` on. A feature must open every
+ * The hooks run on the main thread, in this order, with the recorder's rights. Any may be
+ * NULL. Signals are blocked from `prepare` on. A feature must open every
  * descriptor close-on-exec.
  */
 struct feature {

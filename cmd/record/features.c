@@ -20,7 +20,7 @@ struct features *features_new(const struct feature *const *table, GOptionContext
 	features->due_ns = g_new0(uint64_t, features->count);
 	features->states = g_new(void *, features->count);
 	for (size_t i = 0; i < features->count; i++)
-		features->states[i] = table[i]->create(options);
+		features->states[i] = table[i]->create ? table[i]->create(options) : NULL;
 	return features;
 }
 
@@ -29,7 +29,8 @@ void features_free(struct features *features)
 	if (!features)
 		return;
 	for (size_t i = features->count; i--;)
-		features->table[i]->destroy(features->states[i]);
+		if (features->table[i]->destroy)
+			features->table[i]->destroy(features->states[i]);
 	g_free(features->states);
 	g_free(features->due_ns);
 	g_free(features);

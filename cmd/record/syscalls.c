@@ -1,7 +1,6 @@
 /* The recorder feature for --syscalls and --io. */
 #include "cmd/cli/verb.h"
 #include "cmd/record/feature.h"
-#include "cmd/record/tracefs/definitions.h"
 #include "cmd/record/tracefs/instance.h"
 #include "trace/marker.h"
 
@@ -9,7 +8,6 @@
 
 struct state {
 	gboolean syscalls, io;
-	struct definitions *probes; /* NULL until an event probe is needed */
 };
 
 /*
@@ -69,26 +67,21 @@ static struct path_field find_path_field(const char *call)
 	return (struct path_field){ NULL };
 }
 
-static bool probe_path(struct state *state, struct session *session, const char *call,
-		       const char *field, GError **error)
+static bool probe_path(struct session *session, const char *call, const char *field, GError **error)
 {
 	g_autofree char *probe = g_strconcat(PROBE_PATH_PREFIX, call, NULL);
 	g_autofree char *rest =
 		g_strdup_printf("syscalls.sys_enter_%s path=+0($%s):ustring", call, field);
 
-	if (!state->probes)
-		state->probes = definitions_new(error);
-	return state->probes && definitions_add(state->probes, 'e', probe, rest, error) &&
-	       session_enable(session, SCOPE_TREE, definitions_group(state->probes), probe, NULL,
-			      error);
+	return session_add_event_probe(session, SCOPE_TREE, probe, rest, error);
 }
 
-static bool probe_paths(struct state *state, struct session *session, GError **error)
+static bool probe_paths(struct session *session, GError **error)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(searching_calls); i++) {
 		const char *field = find_path_field(searching_calls[i]).name;
 
-		if (field && !probe_path(state, session, searching_calls[i], field, error))
+		if (field && !probe_path(session, searching_calls[i], field, error))
 			return false;
 	}
 	return true;
@@ -107,7 +100,7 @@ static bool enable_paths(struct session *session, const char *const *calls, size
 	return true;
 }
 
-static bool record_paths(struct state *state, struct session *session, GError **error)
+static bool record_paths(struct session *session, GError **error)
 {
 	struct path_field usual = find_path_field("openat");
 
@@ -115,12 +108,12 @@ static bool record_paths(struct state *state, struct session *session, GError **
 		return fail(error,
 			    "this kernel has no event for each call (CONFIG_FTRACE_SYSCALLS)");
 	if (!usual.has_text)
-		return probe_paths(state, session, error);
+		return probe_paths(session, error);
 	return enable_paths(session, searching_calls, G_N_ELEMENTS(searching_calls), error) &&
 	       enable_paths(session, other_calls, G_N_ELEMENTS(other_calls), error);
 }
 
-static bool record_syscalls(struct state *state, struct session *session, GError **error)
+static bool record_syscalls(struct session *session, GError **error)
 {
 	g_autoptr(GError) refusal = NULL;
 
@@ -130,7 +123,7 @@ static bool record_syscalls(struct state *state, struct session *session, GError
 	if (!session_enable(session, SCOPE_TREE, "raw_syscalls", "sys_enter", NULL, error) ||
 	    !session_enable(session, SCOPE_TREE, "raw_syscalls", "sys_exit", NULL, error))
 		return false;
-	if (!record_paths(state, session, &refusal))
+	if (!record_paths(session, &refusal))
 		say("warning: the paths of failing calls may be missing: %s", refusal->message);
 	return true;
 }
@@ -149,21 +142,13 @@ static bool prepare(void *opaque, G_GNUC_UNUSED const struct record_target *targ
 {
 	struct state *state = opaque;
 
-	return (!state->syscalls || record_syscalls(state, session, error)) &&
+	return (!state->syscalls || record_syscalls(session, error)) &&
 	       (!state->io || record_io(session, error));
-}
-
-static void destroy(void *opaque)
-{
-	struct state *state = opaque;
-
-	definitions_free(state->probes);
-	g_free(state);
 }
 
 const struct feature feature_syscalls = {
 	.create = create,
 	.option_given = option_given,
 	.prepare = prepare,
-	.destroy = destroy,
+	.destroy = g_free,
 };

@@ -1,5 +1,7 @@
 #include "cmd/record/tracefs/session.h"
 
+#include "cmd/record/tracefs/definitions.h"
+
 #include <string.h>
 
 struct session {
@@ -7,6 +9,7 @@ struct session {
 	uint64_t buffer_kb;
 	GArray *events;
 	struct page_layout layout;
+	struct definitions *event_probes; /* NULL until one is needed */
 };
 
 static void clear_event(void *pointer)
@@ -70,6 +73,7 @@ void session_free(struct session *session)
 		return;
 	for (int scope = SCOPES - 1; scope >= 0; scope--)
 		instance_free(session->instances[scope]);
+	definitions_free(session->event_probes);
 	g_array_unref(session->events);
 	g_free(session);
 }
@@ -140,6 +144,16 @@ bool session_enable(struct session *session, enum scope scope, const char *syste
 		return false;
 	keep_format(session, system, event);
 	return true;
+}
+
+bool session_add_event_probe(struct session *session, enum scope scope, const char *event,
+			     const char *rest, GError **error)
+{
+	session->event_probes = session->event_probes ?: definitions_new(error);
+	return session->event_probes &&
+	       definitions_add(session->event_probes, 'e', event, rest, error) &&
+	       session_enable(session, scope, definitions_group(session->event_probes), event, NULL,
+			      error);
 }
 
 bool session_disable(struct session *session, enum scope scope, const char *system,

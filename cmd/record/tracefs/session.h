@@ -24,6 +24,10 @@ bool session_has_event(const char *system, const char *event);
 bool session_enable(struct session *session, enum scope scope, const char *system,
 		    const char *event, const char *filter, GError **error);
 
+/* Defines and enables an event probe, which goes with the session. See definitions_add(). */
+bool session_add_event_probe(struct session *session, enum scope scope, const char *event,
+			     const char *rest, GError **error);
+
 /* Disables an event that session_enable() enabled. Its records and its format stay. */
 bool session_disable(struct session *session, enum scope scope, const char *system,
 		     const char *event, GError **error);
