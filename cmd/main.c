@@ -39,18 +39,27 @@ static void print_usage(FILE *out)
 	      out);
 }
 
+static const struct verb *find_verb(const char *name)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++)
+		if (!g_strcmp0(name, verbs[i]->name))
+			return verbs[i];
+	return NULL;
+}
+
 static int run_verb(int argc, char **argv)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
-		if (!strcmp(argv[0], verbs[i]->name)) {
-			g_autofree char *name = g_strconcat("cpftrace ", argv[0], NULL);
+	const struct verb *verb = find_verb(argv[0]);
 
-			g_set_prgname(name);
-			return verbs[i]->run(argc, argv);
-		}
+	if (!verb) {
+		say("there is no verb '%s'; 'cpftrace --help' lists them", argv[0]);
+		return STATUS_BAD_INPUT;
 	}
-	say("there is no verb '%s'; 'cpftrace --help' lists them", argv[0]);
-	return STATUS_BAD_INPUT;
+
+	g_autofree char *name = g_strconcat("cpftrace ", argv[0], NULL);
+
+	g_set_prgname(name);
+	return verb->run(argc, argv);
 }
 
 static int dispatch(int argc, char **argv)
@@ -86,6 +95,7 @@ static void survive_file_size_limit(void)
 int main(int argc, char **argv)
 {
 	g_autoptr(GError) error = NULL;
+	const struct verb *verb = argc > 1 ? find_verb(argv[1]) : NULL;
 
 	if (cleanup_is_this_process())
 		return cleanup_run();
@@ -95,7 +105,8 @@ int main(int argc, char **argv)
 	survive_file_size_limit();
 	demangle_delegate(demangle_without_privileges);
 	if (!heap_start(&error))
-		return say_error(error, STATUS_BAD_INPUT);
+		return say_error(error,
+				 verb && verb->records ? STATUS_RECORDER_FAILED : STATUS_BAD_INPUT);
 	mapping_delegate(paging_map_input);
 	on_task_count = heap_allow_for_tasks;
 	if (indexer_is_this_process())

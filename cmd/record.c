@@ -36,4 +36,5 @@ const struct verb verb_record = {
 		    "  sudo cpftrace record -p 1234 --duration 10s\n"
 		    "  sudo cpftrace record -p 1234 --func handle --flight --slower-than 5ms\n",
 	.run = run,
+	.records = true,
 };

@@ -113,4 +113,5 @@ const struct verb verb_run = {
 		    "  sudo cpftrace run --from checkpoint1 --to checkpoint2 -- ./prog\n"
 		    "  sudo cpftrace run --fail-if 'p99>2ms' --report-file report.txt -- ./prog\n",
 	.run = run,
+	.records = true,
 };

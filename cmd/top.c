@@ -22,4 +22,5 @@ const struct verb verb_top = {
 		    "  sudo cpftrace top --unit redis-server --func call\n"
 		    "  sudo cpftrace top -p 1234 --span checkout --slower-than 5ms\n",
 	.run = run,
+	.records = true,
 };

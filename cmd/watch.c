@@ -24,4 +24,5 @@ const struct verb verb_watch = {
 		"  sudo cpftrace watch -p 1234 --span checkout --json-lines -o slow.dat\n"
 		"  sudo cpftrace watch --unit redis-server --func call --metrics-file redis.prom\n",
 	.run = run,
+	.records = true,
 };

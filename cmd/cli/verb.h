@@ -19,6 +19,7 @@ struct verb {
 	const char *summary;
 	const char *examples;		   /* indented lines that end --help */
 	int (*run)(int argc, char **argv); /* argv[0] is the verb; returns the exit status */
+	bool records; /* it passes a command's status on, so its own failure is 125 */
 };
 
 /* A context with the verb's usage line, summary and examples. */

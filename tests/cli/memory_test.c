@@ -212,6 +212,20 @@ static void a_bad_limit_is_refused(G_GNUC_UNUSED void **state)
 	}
 }
 
+/* Status 2 could be the command's own. */
+static void a_bad_limit_is_a_recorders_own_failure(G_GNUC_UNUSED void **state)
+{
+	static const char *const verbs[] = { "record", "run", "watch", "top" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
+		g_autoptr(outcome) run =
+			shell("CPFTRACE_MEMORY=8GB " CPFTRACE " %s -- true", verbs[i]);
+
+		assert_status(run, 125);
+		assert_contains(run->err, "CPFTRACE_MEMORY takes a size");
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -225,6 +239,7 @@ int main(void)
 		cmocka_unit_test(without_disk_or_memory_each_verb_says_so),
 		cmocka_unit_test(a_file_that_is_cut_meanwhile_is_an_error),
 		cmocka_unit_test(a_bad_limit_is_refused),
+		cmocka_unit_test(a_bad_limit_is_a_recorders_own_failure),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
