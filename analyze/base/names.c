@@ -11,6 +11,9 @@
 #define HASHED_VALUES 65536
 
 struct names {
+	const struct names *viewed; /* NULL unless this is a view, which has only `key` besides */
+	bool *refused;
+
 	GMutex lock;
 	GStringChunk *storage;
 	GHashTable *ids;  /* text -> id */
@@ -39,16 +42,28 @@ struct names *names_new(void)
 	return names;
 }
 
+struct names *names_new_view(const struct names *names, bool *refused)
+{
+	struct names *view = g_new0(struct names, 1);
+
+	view->viewed = names;
+	view->refused = refused;
+	view->key = g_string_new(NULL);
+	return view;
+}
+
 void names_free(struct names *names)
 {
 	if (!names)
 		return;
-	g_mutex_clear(&names->lock);
-	g_string_chunk_free(names->storage);
-	g_hash_table_unref(names->ids);
-	g_ptr_array_unref(names->texts);
-	g_ptr_array_unref(names->values);
-	g_hash_table_unref(names->value_ids);
+	if (!names->viewed) {
+		g_mutex_clear(&names->lock);
+		g_string_chunk_free(names->storage);
+		g_hash_table_unref(names->ids);
+		g_ptr_array_unref(names->texts);
+		g_ptr_array_unref(names->values);
+		g_hash_table_unref(names->value_ids);
+	}
 	g_string_free(names->key, TRUE);
 	g_free(names);
 }
@@ -58,13 +73,26 @@ static GMutexLocker *lock(const struct names *names)
 	return g_mutex_locker_new((GMutex *)&names->lock);
 }
 
+static name_id refuse(struct names *view)
+{
+	*view->refused = true;
+	return NO_NAME;
+}
+
+static const char *set_key(struct names *names, const char *text, size_t length)
+{
+	g_string_truncate(names->key, 0);
+	return g_string_append_len(names->key, text, strnlen(text, length))->str;
+}
+
 name_id names_intern(struct names *names, const char *text, size_t length)
 {
-	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = lock(names);
-	g_string_truncate(names->key, 0);
-	g_string_append_len(names->key, text, strnlen(text, length));
+	if (names->viewed)
+		return names_find(names->viewed, set_key(names, text, length)) ?: refuse(names);
 
-	name_id id = GPOINTER_TO_UINT(g_hash_table_lookup(names->ids, names->key->str));
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = lock(names);
+	name_id id =
+		GPOINTER_TO_UINT(g_hash_table_lookup(names->ids, set_key(names, text, length)));
 
 	if (id != NO_NAME)
 		return id;
@@ -102,6 +130,9 @@ char *names_cut_value(const char *text, size_t length)
 
 name_id names_keep_value(struct names *names, const char *text, size_t length)
 {
+	if (names->viewed)
+		return refuse(names);
+
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = lock(names);
 	const GString *value = assign_value(names->key, text, length);
 	name_id id = GPOINTER_TO_UINT(g_hash_table_lookup(names->value_ids, value->str));
@@ -148,6 +179,8 @@ name_id names_find(const struct names *names, const char *text)
 
 const char *names_text(const struct names *names, name_id id)
 {
+	names = names->viewed ?: names;
+
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = lock(names);
 
 	return g_ptr_array_index(id & VALUE_BIT ? names->values : names->texts, id & ~VALUE_BIT);
@@ -174,6 +207,11 @@ name_id names_value_id(uint32_t place)
 
 void names_count_cut(struct names *names)
 {
+	if (names->viewed) {
+		refuse(names);
+		return;
+	}
+
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = lock(names);
 
 	names->cut++;

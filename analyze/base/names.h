@@ -15,6 +15,13 @@ struct names *names_new(void);
 void names_free(struct names *names);
 DEFINE_AUTOPTR(names, names_free)
 
+/*
+ * A view lets a thread use a table without deciding the order of its ids. It serves only
+ * names_intern(), names_keep_value(), names_count_cut() and names_text(). A call that would change
+ * the table sets *refused instead, and gives NO_NAME. Free it with names_free().
+ */
+struct names *names_new_view(const struct names *names, bool *refused);
+
 /* The text ends at its first NUL or after `length` bytes. NO_NAME once the table is full. */
 name_id names_intern(struct names *names, const char *text, size_t length);
 

@@ -12,4 +12,7 @@ struct capture_options {
 	void *progress_context;
 
 	struct extra_types extras;
+
+	/* May be NULL. The queue that the sink feeds, for event_queue_bypass(). */
+	struct event_queue *queue;
 };

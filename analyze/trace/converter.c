@@ -69,17 +69,21 @@ static void fill_irq(struct converter *converter, struct event *event,
 	}
 }
 
-/* With raw_syscalls and syscalls both on, a call comes twice in a row. The second adds its path. */
-static void fill_syscall(struct converter *converter, struct event *event, name_id name,
-			 const int64_t *values)
+static void fill_syscall(struct event *event, name_id name, const int64_t *values)
 {
-	struct last_call *last = &converter->calls[event->cpu];
-	struct last_call call = { event->tid, value_or(values[0], -1), event->kind, name };
-
-	event->syscall.number = call.number;
+	event->syscall.number = value_or(values[0], -1);
 	event->syscall.name = name;
 	event->syscall.value = value_or(values[1], 0);
 	event->syscall.path = value_or(values[2], NO_NAME);
+}
+
+/* With raw_syscalls and syscalls both on, a call comes twice in a row. The second adds its path. */
+void converter_pair_call(struct converter *converter, struct event *event)
+{
+	struct last_call *last = &converter->calls[event->cpu];
+	struct last_call call = { event->tid, event->syscall.number, event->kind,
+				  event->syscall.name };
+
 	if (last->kind == call.kind && last->tid == call.tid && last->named != call.named &&
 	    (last->number == call.number || last->number < 0 || call.number < 0)) {
 		event->kind = event->syscall.path ? EVENT_SYSCALL_PATH : EVENT_OTHER;
@@ -187,8 +191,14 @@ static void fill_block(struct converter *converter, struct event *event, const i
 		event->kind = EVENT_OTHER;
 }
 
-void converter_fill(struct converter *converter, struct event *event, const struct typed_name *name,
-		    const int64_t *values)
+bool converter_needs_time(const struct typed_name *name)
+{
+	return name->type->kind == EVENT_MARK && !is_marker_line(name->type) &&
+	       name->probe_end_ns != UINT64_MAX;
+}
+
+void converter_fill_alone(struct converter *converter, struct event *event,
+			  const struct typed_name *name, const int64_t *values)
 {
 	const struct event_type *type = name->type;
 
@@ -237,7 +247,7 @@ void converter_fill(struct converter *converter, struct event *event, const stru
 		break;
 	case EVENT_SYSCALL_ENTER:
 	case EVENT_SYSCALL_EXIT:
-		fill_syscall(converter, event, name->subject, values);
+		fill_syscall(event, name->subject, values);
 		break;
 	case EVENT_SYSCALL_PATH:
 		event->syscall.number = -1;
@@ -256,4 +266,12 @@ void converter_fill(struct converter *converter, struct event *event, const stru
 	default:
 		break;
 	}
+}
+
+void converter_fill(struct converter *converter, struct event *event, const struct typed_name *name,
+		    const int64_t *values)
+{
+	converter_fill_alone(converter, event, name, values);
+	if (is_call(event->kind))
+		converter_pair_call(converter, event);
 }

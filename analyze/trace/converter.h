@@ -12,6 +12,19 @@ void converter_free(struct converter *converter);
 void converter_fill(struct converter *converter, struct event *event, const struct typed_name *name,
 		    const int64_t *values);
 
+/* converter_fill() in two steps. Only the second, which is for calls, needs the events in order. */
+void converter_fill_alone(struct converter *converter, struct event *event,
+			  const struct typed_name *name, const int64_t *values);
+void converter_pair_call(struct converter *converter, struct event *event);
+
+static inline bool is_call(enum event_kind kind)
+{
+	return kind == EVENT_SYSCALL_ENTER || kind == EVENT_SYSCALL_EXIT;
+}
+
+/* Whether an event of this type depends on its time, which the merge may still correct. */
+bool converter_needs_time(const struct typed_name *name);
+
 static inline int16_t as_prio(int64_t value)
 {
 	return value >= -1 && value < UNKNOWN_PRIO ? value : UNKNOWN_PRIO;

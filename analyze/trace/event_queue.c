@@ -1,5 +1,7 @@
 #include "trace/event_queue.h"
 
+#include "base/parallel.h"
+
 #include <string.h>
 
 /* Three threads share two CPUs best if none waits for another within a time slice. */
@@ -18,7 +20,8 @@ struct batch {
 struct event_queue {
 	event_sink *sink;
 	void *context;
-	uint64_t fed;
+	uint64_t fed; /* not counting what bypassed the queue */
+	bool bypassed;
 	GThread *thread; /* NULL: the sink is called directly */
 	GAsyncQueue *full, *empty;
 	struct batch *filling;
@@ -64,12 +67,38 @@ static void hand_over(struct event_queue *event_queue)
 	event_queue->filling = g_async_queue_pop(event_queue->empty);
 }
 
+/* Waits until the thread has returned every batch. */
+static void drain(struct event_queue *event_queue)
+{
+	struct batch *others[BATCHES - 1];
+
+	if (event_queue->filling->count)
+		hand_over(event_queue);
+	for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+		others[i] = g_async_queue_pop(event_queue->empty);
+	for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+		g_async_queue_push(event_queue->empty, others[i]);
+}
+
+void event_queue_bypass(struct event_queue *event_queue, bool on)
+{
+	if (!event_queue || on == event_queue->bypassed || parallel_cpus() > 2)
+		return;
+	if (on && event_queue->thread)
+		drain(event_queue);
+	event_queue->bypassed = on;
+}
+
 bool event_queue_feed(void *context, const struct event *events, size_t count, GError **error)
 {
 	struct event_queue *event_queue = context;
 
+	if (event_queue->bypassed && event_queue->error)
+		return fail(error, "%s", event_queue->error->message);
+	if (event_queue->bypassed)
+		return event_queue->sink(event_queue->context, events, count, error);
 	if (event_queue->fed < THREAD_FROM_EVENTS &&
-	    event_queue->fed + count >= THREAD_FROM_EVENTS && g_get_num_processors() > 1)
+	    event_queue->fed + count >= THREAD_FROM_EVENTS && parallel_cpus() > 1)
 		start(event_queue);
 	event_queue->fed += count;
 	if (!event_queue->thread)

@@ -62,6 +62,14 @@ struct event extra_event(const struct event *first, const struct extra_types *ty
 	return event;
 }
 
+/* Without the CPU's instruction, which not every x86-64 has, the builtin is a call. */
+static unsigned int count_bits(uint8_t bits)
+{
+	static const uint8_t counts[16] = { 0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4 };
+
+	return counts[bits & 15] + counts[bits >> 4];
+}
+
 int64_t extra_value(const struct event *event, unsigned int index)
 {
 	unsigned int bit = 1U << index;
@@ -70,7 +78,7 @@ int64_t extra_value(const struct event *event, unsigned int index)
 		return ABSENT;
 
 	const uint32_t *word =
-		event->extra.words + index + __builtin_popcount(event->extra.wide & (bit - 1));
+		event->extra.words + index + count_bits(event->extra.wide & (bit - 1));
 
 	if (event->extra.wide & bit)
 		return word[0] | (uint64_t)word[1] << 32;

@@ -141,8 +141,12 @@ static bool feed_all(struct builder *builder, const char *path, const struct rea
 		     GError **error)
 {
 	struct event_queue *event_queue = event_queue_new(builder_feed, builder);
-	bool read = capture_read(path, request->options, request->facts, event_queue_feed,
-				 event_queue, error);
+	struct capture_options options = *request->options;
+
+	options.queue = event_queue;
+
+	bool read =
+		capture_read(path, &options, request->facts, event_queue_feed, event_queue, error);
 
 	return event_queue_finish(event_queue, read ? error : NULL) && read;
 }

@@ -1,6 +1,7 @@
 #include "format/dat/chunks.h"
 
 #include "base/bounds.h"
+#include "base/parallel.h"
 #include "format/dat/unpack_pool.h"
 
 /*
@@ -14,11 +15,16 @@
 /* In a file of this size, the first chunks too are worth unpacking side by side. */
 #define AHEAD_FROM_START_BYTES (1 << 20)
 
+/* Data that is not compressed is decoded ahead in chunks of such a size. */
+#define LEAST_PLAIN_CHUNK_BYTES (64 << 10)
+#define MOST_PLAIN_CHUNK_BYTES (1 << 20)
+
 /* What the CPUs of one pass share. Each struct chunks holds a reference. */
 struct chunk_pool {
 	const struct datfile *file;
 	struct unpack_pool *unpacking;
 	size_t ahead_bytes;
+	bool cuts_plain;
 };
 
 struct job {
@@ -30,26 +36,45 @@ struct job {
 struct chunks {
 	struct chunk_pool *pool;
 	struct cursor cursor; /* the data that is in the file and not yet taken */
+	uint16_t cpu;
+	uint32_t page_bytes;
 	bool compressed;
 	bool cut;      /* more was claimed than the file has */
 	uint32_t left; /* chunks not yet taken */
 	struct job *delivered;
 	GQueue ahead; /* struct job */
 	size_t ahead_bytes, share_bytes;
+	size_t plain_chunk_bytes; /* 0 unless plain data is cut into chunks */
 };
 
-static struct chunk_pool *chunk_pool_new(const struct datfile *file)
+static struct chunk_pool *chunk_pool_new(const struct datfile *file, const struct decoder *decoder)
 {
 	struct chunk_pool *pool = g_rc_box_new0(struct chunk_pool);
 
 	pool->file = file;
-	pool->unpacking = unpack_pool_new(file->compression);
+	pool->unpacking = unpack_pool_new(file->compression, decoder);
+
+	/* With nothing to unpack, two CPUs are used best by one decoder and the model. */
+	pool->cuts_plain = decoder && parallel_cpus() > 2;
 	return pool;
 }
 
 static void chunk_pool_clear(void *pool)
 {
 	unpack_pool_free(((struct chunk_pool *)pool)->unpacking);
+}
+
+/* A CPU with too small a share of the memory is read in one piece, straight from the file. */
+static void cut_plain_data(struct chunks *chunks)
+{
+	size_t size = chunks->cursor.rest.size;
+	size_t bytes = MIN(chunks->share_bytes / 2, MOST_PLAIN_CHUNK_BYTES);
+
+	bytes -= bytes % chunks->page_bytes;
+	if (bytes < LEAST_PLAIN_CHUNK_BYTES || size <= bytes)
+		return;
+	chunks->plain_chunk_bytes = bytes;
+	chunks->left = (size + bytes - 1) / bytes;
 }
 
 static struct chunks *chunks_new(struct chunk_pool *pool, const struct dat_buffer *buffer,
@@ -60,6 +85,8 @@ static struct chunks *chunks_new(struct chunk_pool *pool, const struct dat_buffe
 	struct slice rest = slice_after(file->bytes, MIN(cpu->offset, file->bytes.size));
 
 	chunks->pool = g_rc_box_acquire(pool);
+	chunks->cpu = cpu->cpu;
+	chunks->page_bytes = buffer->page_bytes;
 	chunks->compressed = buffer->compressed && cpu->size;
 	chunks->cut = cpu->missing || cpu->size > rest.size;
 
@@ -78,6 +105,8 @@ static struct chunks *chunks_new(struct chunk_pool *pool, const struct dat_buffe
 		chunks->compressed = false;
 		chunks->cursor.rest.size = 0;
 	}
+	if (!buffer->compressed && pool->cuts_plain)
+		cut_plain_data(chunks);
 	return chunks;
 }
 
@@ -105,15 +134,22 @@ static bool more_follows(struct cursor cursor)
 	return take_number(&cursor, 8) != 0;
 }
 
-static struct job *take_job(struct chunks *chunks)
+static void take_plain(struct chunks *chunks, struct job *job)
+{
+	struct cursor *cursor = &chunks->cursor;
+	size_t size = --chunks->left ? chunks->plain_chunk_bytes : cursor->rest.size;
+
+	job->unpacking.pages = take_bytes(cursor, size);
+	job->unpacking.size = job->chunk.stored_size = size;
+	job->chunk.following = cursor->rest.size;
+	job->chunk.damaged = !chunks->left && chunks->cut;
+}
+
+static void take_packed(struct chunks *chunks, struct job *job)
 {
 	const struct datfile *file = chunks->pool->file;
 	struct cursor *cursor = &chunks->cursor;
-	struct job *job = g_new0(struct job, 1);
 	struct unpack_job *unpacking = &job->unpacking;
-
-	job->chunk.offset = cursor->rest.at - file->bytes.at;
-
 	uint64_t packed_size = take_number(cursor, 4), size = take_number(cursor, 4);
 	bool whole = !cursor->overrun && packed_size && packed_size <= cursor->rest.size;
 
@@ -125,6 +161,16 @@ static struct job *take_job(struct chunks *chunks)
 	chunks->left = whole ? chunks->left - 1 : 0;
 	job->chunk.damaged = !whole || unpacking->size != size ||
 			     (!chunks->left && (chunks->cut || more_follows(*cursor)));
+}
+
+static struct job *take_job(struct chunks *chunks)
+{
+	struct job *job = g_new0(struct job, 1);
+
+	job->chunk.offset = chunks->cursor.rest.at - chunks->pool->file->bytes.at;
+	job->unpacking.cpu = chunks->cpu;
+	job->unpacking.page_bytes = chunks->page_bytes;
+	(chunks->compressed ? take_packed : take_plain)(chunks, job);
 	return job;
 }
 
@@ -158,20 +204,14 @@ static bool chunks_next(void *context, struct page_chunk *chunk)
 		chunks->pool->ahead_bytes -= job->unpacking.size;
 	} else if (!chunks->left) {
 		return false;
-	} else if (chunks->compressed) {
-		job = take_job(chunks);
 	} else {
-		struct slice all = chunks->cursor.rest;
-
-		chunks->left = 0;
-		*chunk = (struct page_chunk){ all, chunks->cut,
-					      all.at - chunks->pool->file->bytes.at, all.size };
-		return true;
+		job = take_job(chunks);
 	}
 	unpack_pool_finish(chunks->pool->unpacking, &job->unpacking);
 	chunks->delivered = job;
 	*chunk = job->chunk;
 	chunk->pages = job->unpacking.pages.at ? job->unpacking.pages : slice_of("");
+	chunk->decoded = job->unpacking.decoded;
 	chunk->damaged |= chunk->pages.size != job->unpacking.size;
 	return true;
 }
@@ -219,33 +259,37 @@ static void chunks_seek(struct chunks *chunks, uint32_t page_bytes, uint64_t tim
 
 struct merge *chunks_merge(const struct datfile *file)
 {
-	return chunks_merge_from(file, 0);
+	return chunks_merge_from(file, 0, NULL);
 }
 
-struct merge *chunks_merge_from(const struct datfile *file, uint64_t time_ns)
+struct merge *chunks_merge_from(const struct datfile *file, uint64_t time_ns,
+				const struct decoder *decoder)
 {
-	struct chunk_pool *pool = chunk_pool_new(file);
+	struct chunk_pool *pool = chunk_pool_new(file, decoder);
 	g_autoptr(GArray) sources = g_array_new(FALSE, FALSE, sizeof(struct page_source));
 
 	for (size_t i = 0; i < file->buffers->len; i++) {
 		const struct dat_buffer *buffer = datfile_buffer(file, i);
 
 		for (size_t k = 0; k < buffer->cpus->len; k++) {
+			struct chunks *chunks = chunks_new(pool, buffer, buffer_cpu(buffer, k));
 			struct page_source source = {
-				.cpu = buffer_cpu(buffer, k)->cpu,
+				.cpu = chunks->cpu,
 				.buffer = i,
 				.page_bytes = buffer->page_bytes,
 				.compressed = buffer->compressed,
 				.next = chunks_next,
-				.prefetch = buffer->compressed ? chunks_prefetch : NULL,
+				.prefetch = chunks->compressed || chunks->plain_chunk_bytes
+						    ? chunks_prefetch
+						    : NULL,
 				.free = chunks_free,
-				.context = chunks_new(pool, buffer, buffer_cpu(buffer, k)),
+				.context = chunks,
 			};
 
 			if (time_ns && buffer->compressed)
-				chunks_seek(source.context, buffer->page_bytes, time_ns);
+				chunks_seek(chunks, buffer->page_bytes, time_ns);
 			if (source.prefetch && file->bytes.size >= AHEAD_FROM_START_BYTES)
-				chunks_prefetch(source.context);
+				chunks_prefetch(chunks);
 			g_array_append_val(sources, source);
 		}
 	}

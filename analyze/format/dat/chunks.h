@@ -1,10 +1,11 @@
 /*
- * A trace.dat as page sources, one for each CPU of each buffer. Other threads unpack compressed
+ * A trace.dat as page sources, one for each CPU of each buffer. Other threads unpack and decode
  * chunks ahead of need, up to 12 MiB; the records never depend on those threads.
  */
 #pragma once
 
 #include "format/dat/datfile.h"
+#include "format/ftrace/decoder.h"
 #include "format/ftrace/merge.h"
 
 /*
@@ -13,5 +14,10 @@
  */
 struct merge *chunks_merge(const struct datfile *file);
 
-/* The same, but each CPU may start as late as its last record before a time of the pages' clock. */
-struct merge *chunks_merge_from(const struct datfile *file, uint64_t time_ns);
+/*
+ * The same, but each CPU may start as late as its last record before a time of the pages' clock.
+ * With a `decoder`, which must outlive the merge, records may come decoded. The file's times must
+ * then be plain.
+ */
+struct merge *chunks_merge_from(const struct datfile *file, uint64_t time_ns,
+				const struct decoder *decoder);

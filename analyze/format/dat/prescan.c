@@ -8,7 +8,8 @@
 
 G_STATIC_ASSERT(LIMIT_BUFFERS <= UINT8_MAX + 1);
 
-static void take_pass(struct prescan *prescan, const struct datfile *file)
+/* Ends early if all that it is for is the `wrapped` sources, and each has flagged a loss. */
+static void take_pass(struct prescan *prescan, const struct datfile *file, size_t wrapped)
 {
 	size_t buffers = file->buffers->len;
 	g_autofree uint64_t *counts = g_new0(uint64_t, EVENT_IDS * buffers);
@@ -16,9 +17,12 @@ static void take_pass(struct prescan *prescan, const struct datfile *file)
 
 	if (prescan->may_repeat)
 		prescan->owners = g_new0(uint8_t, EVENT_IDS);
-	for (const struct merged_record *record; (record = merge_next(merge));) {
-		if (record->flagged)
+	for (const struct merged_record *record;
+	     (wrapped || prescan->owners) && (record = merge_next(merge));) {
+		if (record->flagged && prescan_source(prescan, record->source)->wrapped) {
 			prescan_source(prescan, record->source)->wrapped = false;
+			wrapped--;
+		}
 		if (!record->data || !prescan->owners)
 			continue;
 
@@ -55,15 +59,15 @@ struct prescan *prescan_of_metadata(const struct datfile *file)
 struct prescan *prescan_new(const struct datfile *file)
 {
 	struct prescan *prescan = prescan_of_metadata(file);
-	bool overran = false;
+	size_t overran = 0;
 
 	for (size_t i = 0; i < prescan->sources->len; i++) {
 		struct prescan_source *source = prescan_source(prescan, i);
 
-		overran |= source->wrapped = source->cpu->overrun > 0;
+		overran += source->wrapped = source->cpu->overrun > 0;
 	}
 	if (overran || prescan->may_repeat)
-		take_pass(prescan, file);
+		take_pass(prescan, file, overran);
 	return prescan;
 }
 

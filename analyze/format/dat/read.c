@@ -4,12 +4,16 @@
 #include "base/warnings.h"
 #include "format/dat/prescan.h"
 #include "format/ftrace/decoder.h"
+#include "trace/event_queue.h"
 #include "trace/remedy.h"
 #include "trace/some_cpus.h"
 
 #include <inttypes.h>
 
 #define BATCH_EVENTS 256
+
+/* How often the reader decides whether the model needs a thread of its own. */
+#define REVIEW_EVENTS 131072
 
 struct stream_tally {
 	uint64_t latest_ns; /* 0 before its first record */
@@ -26,6 +30,7 @@ struct dat_reader {
 	struct stream_tally *tallies;
 	int switch_id;
 	uint64_t latest_ns, duplicates, losses;
+	uint64_t unreviewed, cheap; /* events since review_queue(), and those that it counts */
 	uint64_t wrapped_cpus, overwritten, whole_from_ns;
 	bool may_lack_cpus, has_records[LIMIT_CPUS];
 	size_t count;
@@ -117,6 +122,20 @@ static void note_missing_cpus(const struct dat_reader *reader)
 			some_cpus_note(facts, reader->has_records, &reader->batch[i]);
 }
 
+/*
+ * Switches and wake-ups in decoded runs cost little to merge and to model. If most events are such,
+ * this thread has the time to run the sink too.
+ */
+static void review_queue(struct dat_reader *reader)
+{
+	reader->unreviewed += reader->count;
+	if (reader->unreviewed < REVIEW_EVENTS)
+		return;
+	event_queue_bypass(reader->request->options->queue,
+			   reader->cheap > reader->unreviewed / 4 * 3);
+	reader->unreviewed = reader->cheap = 0;
+}
+
 static bool flush(struct dat_reader *reader, GError **error)
 {
 	const struct read_request *request = reader->request;
@@ -125,6 +144,7 @@ static bool flush(struct dat_reader *reader, GError **error)
 
 	if (reader->may_lack_cpus)
 		note_missing_cpus(reader);
+	review_queue(reader);
 	reader->count = 0;
 	if (options->progress)
 		options->progress(options->progress_context, merge_progress(reader->merge),
@@ -166,6 +186,17 @@ static void add_gap(struct dat_reader *reader, const struct merged_record *recor
 	}
 }
 
+static inline size_t copy_decoded(struct dat_reader *reader, struct event *events,
+				  const struct merged_record *record)
+{
+	for (size_t i = 0; i < record->size; i++) {
+		events[i] = ((const struct event *)record->data)[i];
+		events[i].time_ns = record->time_ns;
+	}
+	decoder_adopt(reader->decoder, events, record->size);
+	return record->size;
+}
+
 /* False if the record is damaged. */
 static inline bool add_record(struct dat_reader *reader, const struct merged_record *record)
 {
@@ -177,7 +208,9 @@ static inline bool add_record(struct dat_reader *reader, const struct merged_rec
 	if (!prescan_owns(reader->prescan, record->buffer, id)) {
 		reader->duplicates++;
 	} else {
-		size_t added = decoder_decode(reader->decoder, event, record->data, record->size);
+		size_t added = record->decoded ? copy_decoded(reader, event, record)
+					       : decoder_decode(reader->decoder, event,
+								record->data, record->size);
 
 		if (G_UNLIKELY(!added)) {
 			merge_reject(reader->merge, record->time_ns);
@@ -209,6 +242,20 @@ static void add_run(struct dat_reader *reader, const struct merged_record *first
 	reader->request->facts->events += count;
 }
 
+static void add_decoded_run(struct dat_reader *reader, const struct merged_record *first)
+{
+	struct event *start = &reader->batch[reader->count], *event = start;
+	size_t records = merge_copy_run(reader->merge, &event,
+					BATCH_EVENTS - MIN(reader->count, BATCH_EVENTS));
+
+	reader->request->facts->events += records;
+	if (event[-1].kind >= EVENT_SWITCH && event[-1].kind <= EVENT_WAKEUP) /* as a sample */
+		reader->cheap += event - start;
+	decoder_adopt(reader->decoder, start, event - start);
+	reader->latest_ns = reader->tallies[first->source].latest_ns = event[-1].time_ns;
+	reader->count = event - reader->batch;
+}
+
 /* Returns the first record of the range. */
 static const struct merged_record *skip_records(struct dat_reader *reader)
 {
@@ -232,7 +279,7 @@ static bool deliver_records(struct dat_reader *reader, GError **error)
 			add_gap(reader, record);
 		if (G_LIKELY(record->data) && add_record(reader, record) && record == previous &&
 		    !reader->prescan->owners)
-			add_run(reader, record);
+			(record->decoded ? add_decoded_run : add_run)(reader, record);
 		if (G_UNLIKELY(reader->count >= BATCH_EVENTS - 1) && !flush(reader, error))
 			return false;
 	}
@@ -342,7 +389,9 @@ static bool read_records(const struct datfile *file, const struct prescan *presc
 	read_facts(request->facts, file, prescan);
 
 	g_autoptr(decoder) decoder = decoder_for(file, request);
-	g_autoptr(merge) merge = chunks_merge_from(file, range.start_ns);
+	bool decodes_ahead = !prescan->owners && timing_is_plain(&file->timing);
+	g_autoptr(merge) merge =
+		chunks_merge_from(file, range.start_ns, decodes_ahead ? decoder : NULL);
 	g_autofree struct stream_tally *tallies =
 		g_new0(struct stream_tally, prescan->sources->len);
 	struct dat_reader reader = {
@@ -351,6 +400,7 @@ static bool read_records(const struct datfile *file, const struct prescan *presc
 	};
 
 	find_empty_cpus(&reader);
+	event_queue_bypass(request->options->queue, decodes_ahead && file->compression);
 	if (!deliver_records(&reader, error))
 		return false;
 	if (reader.losses && prescan->may_repeat && !prescan->owners)

@@ -1,12 +1,33 @@
 #include "format/dat/unpack_pool.h"
 
-/* Unpacking costs about as much as decoding or building the model, which have a thread each. */
+#include "base/parallel.h"
+
+/* The merge and the model have a thread each. The model keeps up with two of these, or three. */
 #define OTHER_THREADS 2
 #define MOST_THREADS 4
 
+#define MOST_DECODED_BYTES (4 << 20)
+
+/* The first jobs of a pass fail on its new names, so only more failures in a row count. */
+#define TRIAL_JOBS 4
+#define SKIPPED_JOBS 15
+
+/* What one thread keeps from job to job. */
+struct worker {
+	struct unpacker *unpacker;
+	struct decoder *helper;
+
+	/* Pages that are decoded at once. Reusing one block keeps them in the CPU's cache. */
+	void *pages;
+	size_t page_room;
+};
+
 struct unpack_pool {
 	enum compression compression;
-	struct unpacker *here;
+	const struct decoder *decoder;
+	struct worker here;
+	bool has_spare_cpus;
+	unsigned int failures, skips; /* see review_decoding() */
 	int thread_count;
 	GPtrArray *threads; /* NULL until the first push */
 
@@ -20,13 +41,21 @@ struct unpack_pool {
 	bool closing;
 };
 
-struct unpack_pool *unpack_pool_new(enum compression compression)
+static void worker_clear(struct worker *worker)
+{
+	unpacker_free(worker->unpacker);
+	decoder_free(worker->helper);
+	g_free(worker->pages);
+}
+
+struct unpack_pool *unpack_pool_new(enum compression compression, const struct decoder *decoder)
 {
 	struct unpack_pool *pool = g_new0(struct unpack_pool, 1);
-	int cpus = (int)g_get_num_processors();
+	int cpus = (int)parallel_cpus();
 
 	pool->compression = compression;
-	pool->here = unpacker_new(compression);
+	pool->decoder = decoder;
+	pool->has_spare_cpus = cpus > OTHER_THREADS;
 	pool->thread_count = cpus > 1 ? CLAMP(cpus - OTHER_THREADS, 1, MOST_THREADS) : 0;
 	g_mutex_init(&pool->lock);
 	g_cond_init(&pool->pushed);
@@ -41,7 +70,7 @@ void unpack_pool_free(struct unpack_pool *pool)
 	g_cond_broadcast(&pool->pushed);
 	g_mutex_unlock(&pool->lock);
 	g_clear_pointer(&pool->threads, g_ptr_array_unref);
-	unpacker_free(pool->here);
+	worker_clear(&pool->here);
 	g_free(pool->spare);
 	g_mutex_clear(&pool->lock);
 	g_cond_clear(&pool->pushed);
@@ -54,19 +83,50 @@ int unpack_pool_threads(const struct unpack_pool *pool)
 	return pool->thread_count;
 }
 
-static void run(struct unpack_job *job, struct unpacker *unpacker)
+static struct slice unpack_to(const struct unpack_pool *pool, struct worker *worker,
+			      const struct unpack_job *job, void *out)
 {
-	if (job->pages.at)
-		job->pages.size = unpack(unpacker, job->packed, (void *)job->pages.at, job->size);
+	if (!worker->unpacker)
+		worker->unpacker = unpacker_new(pool->compression);
+	return (struct slice){ out, unpack(worker->unpacker, job->packed, out, job->size) };
+}
+
+static void decode_job(const struct unpack_pool *pool, struct worker *worker,
+		       struct unpack_job *job)
+{
+	struct pages_to_decode input = { job->pages, job->page_bytes, job->cpu, job->packed.at };
+
+	if (!worker->helper)
+		worker->helper = decoder_new_helper(pool->decoder);
+	if (job->packed.at) {
+		if (worker->page_room < job->size) {
+			g_free(worker->pages);
+			worker->pages = g_malloc(worker->page_room = job->size);
+		}
+		input.pages = unpack_to(pool, worker, job, worker->pages);
+		job->pages = (struct slice){ job->memory, input.pages.size };
+	}
+	job->decoded = decode_pages(worker->helper, &input, job->memory);
+	job->repeated = decoder_take_repeated(worker->helper);
+}
+
+static void run(const struct unpack_pool *pool, struct worker *worker, struct unpack_job *job)
+{
+	if (!job->memory)
+		return;
+	if (job->decodes)
+		decode_job(pool, worker, job);
+	else
+		job->pages = unpack_to(pool, worker, job, job->memory);
 }
 
 /* The lock is held before and after. */
-static void run_queued(struct unpack_pool *pool, struct unpack_job *job, struct unpacker *unpacker)
+static void run_queued(struct unpack_pool *pool, struct unpack_job *job, struct worker *worker)
 {
 	g_queue_unlink(&pool->queue, &job->link);
 	job->state = UNPACKING_RUNNING;
 	g_mutex_unlock(&pool->lock);
-	run(job, unpacker);
+	run(pool, worker, job);
 	g_mutex_lock(&pool->lock);
 	job->state = UNPACKING_DONE;
 }
@@ -74,18 +134,19 @@ static void run_queued(struct unpack_pool *pool, struct unpack_job *job, struct 
 static void *serve(void *context)
 {
 	struct unpack_pool *pool = context;
-	g_autoptr(unpacker) unpacker = unpacker_new(pool->compression);
+	struct worker worker = { 0 };
 
 	g_mutex_lock(&pool->lock);
 	while (!pool->closing) {
 		if (pool->queue.head) {
-			run_queued(pool, pool->queue.head->data, unpacker);
+			run_queued(pool, pool->queue.head->data, &worker);
 			g_cond_signal(&pool->finished);
 		} else {
 			g_cond_wait(&pool->pushed, &pool->lock);
 		}
 	}
 	g_mutex_unlock(&pool->lock);
+	worker_clear(&worker);
 	return NULL;
 }
 
@@ -107,18 +168,41 @@ static void start_threads(struct unpack_pool *pool)
 
 static void give_memory(struct unpack_pool *pool, struct unpack_job *job)
 {
-	if (pool->spare && pool->spare_size == job->size)
-		job->pages.at = g_steal_pointer(&pool->spare);
+	if (job->decodes)
+		job->memory_bytes = decoded_pages_bytes(job->size, job->page_bytes);
 	else
-		job->pages.at = g_try_malloc(job->size);
+		job->memory_bytes = job->packed.at ? job->size : 0;
+	if (pool->spare && pool->spare_size == job->memory_bytes)
+		job->memory = g_steal_pointer(&pool->spare);
+	else
+		job->memory = g_try_malloc(job->memory_bytes);
+}
+
+/* A chunk of an unusual size is only unpacked, so that no thread keeps a block of that size. */
+static bool choose_decoding(struct unpack_pool *pool, const struct unpack_job *job)
+{
+	if (!pool->skips)
+		return pool->decoder && job->size && job->size <= MOST_DECODED_BYTES;
+	pool->skips--;
+	return false;
+}
+
+/* With no CPU to spare, decoding ahead repays the copying of its events only if records repeat. */
+static void review_decoding(struct unpack_pool *pool, const struct unpack_job *job)
+{
+	if (!job->decodes || pool->has_spare_cpus)
+		return;
+	pool->failures = job->repeated ? 0 : pool->failures + 1;
+	pool->skips = pool->failures > TRIAL_JOBS ? SKIPPED_JOBS : 0;
 }
 
 void unpack_pool_push(struct unpack_pool *pool, struct unpack_job *job)
 {
 	if (!pool->threads)
 		start_threads(pool);
-	give_memory(pool, job);
 	job->link.data = job;
+	job->decodes = choose_decoding(pool, job);
+	give_memory(pool, job);
 	g_mutex_lock(&pool->lock);
 	job->state = UNPACKING_QUEUED;
 	g_queue_push_tail_link(&pool->queue, &job->link);
@@ -130,19 +214,20 @@ void unpack_pool_finish(struct unpack_pool *pool, struct unpack_job *job)
 {
 	if (!job->link.data) {
 		give_memory(pool, job);
-		run(job, pool->here);
+		run(pool, &pool->here, job);
 		return;
 	}
 	g_mutex_lock(&pool->lock);
 	while (job->state != UNPACKING_DONE) {
 		if (job->state == UNPACKING_QUEUED)
-			run_queued(pool, job, pool->here);
+			run_queued(pool, job, &pool->here);
 		else if (pool->queue.head)
-			run_queued(pool, pool->queue.head->data, pool->here);
+			run_queued(pool, pool->queue.head->data, &pool->here);
 		else
 			g_cond_wait(&pool->finished, &pool->lock);
 	}
 	g_mutex_unlock(&pool->lock);
+	review_decoding(pool, job);
 }
 
 void unpack_pool_release(struct unpack_pool *pool, struct unpack_job *job)
@@ -154,6 +239,6 @@ void unpack_pool_release(struct unpack_pool *pool, struct unpack_job *job)
 		g_cond_wait(&pool->finished, &pool->lock);
 	g_mutex_unlock(&pool->lock);
 	g_free(pool->spare);
-	pool->spare = (void *)job->pages.at;
-	pool->spare_size = job->size;
+	pool->spare = job->memory;
+	pool->spare_size = job->memory_bytes;
 }

@@ -1,19 +1,26 @@
 /*
- * Threads that unpack chunks ahead of need. Only the reading thread calls these functions, and it
- * unpacks too when it would otherwise wait. What it gets never depends on the threads.
+ * Threads that unpack and decode chunks ahead of need. Only the reading thread calls these
+ * functions, and it takes jobs too when it would otherwise wait.
  */
 #pragma once
 
 #include "format/dat/unpack.h"
+#include "format/ftrace/decoded_pages.h"
 
 struct unpack_job {
-	struct slice packed;
-	size_t size; /* as claimed */
+	struct slice packed; /* or else `pages` is given, and only decoded */
+	size_t size;	     /* of the pages, as claimed */
+	uint32_t page_bytes;
+	uint16_t cpu;
 
-	/* The result: fewer bytes than `size` if the chunk is damaged. */
+	/* The result, as in struct page_chunk: fewer bytes than `size` if the chunk is damaged. */
 	struct slice pages;
+	const struct decoded_page *decoded;
 
 	/* Private. */
+	bool decodes, repeated;
+	void *memory;
+	size_t memory_bytes;
 	GList link;
 	enum {
 		UNPACKING_WANTED,
@@ -23,8 +30,11 @@ struct unpack_job {
 	} state;
 };
 
-/* The threads start at the first push, since a small file has one chunk for each CPU. */
-struct unpack_pool *unpack_pool_new(enum compression compression);
+/*
+ * The threads start at the first push, since a small file has one chunk for each CPU. With a
+ * `decoder`, which must outlive the pool, they also decode the jobs that are pushed.
+ */
+struct unpack_pool *unpack_pool_new(enum compression compression, const struct decoder *decoder);
 
 /* Every job must have been released. */
 void unpack_pool_free(struct unpack_pool *pool);
@@ -32,7 +42,7 @@ void unpack_pool_free(struct unpack_pool *pool);
 /* How many threads it may start; 0 on one CPU. */
 int unpack_pool_threads(const struct unpack_pool *pool);
 
-/* A job starts zeroed but for `packed` and `size`, and must not move until it is released. */
+/* A job starts zeroed but for its input, and must not move until it is released. */
 void unpack_pool_push(struct unpack_pool *pool, struct unpack_job *job);
 
 /* The job need not have been pushed. */

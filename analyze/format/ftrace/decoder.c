@@ -1,12 +1,14 @@
 #include "format/ftrace/decoder.h"
 
 #include "base/warnings.h"
+#include "format/ftrace/address_cache.h"
 #include "format/ftrace/addresses.h"
 #include "format/ftrace/event_format.h"
 #include "format/ftrace/field_layout.h"
 #include "format/ftrace/label_records.h"
 #include "format/ftrace/merge.h"
 #include "format/ftrace/name_cache.h"
+#include "format/ftrace/record_cache.h"
 #include "trace/converter.h"
 
 #include <inttypes.h>
@@ -16,7 +18,7 @@
 #define FLAG_SOFTIRQ 0x10
 #define FLAG_NMI 0x40
 
-#define CACHED_STACKS 4096
+#define WRITE_PREFETCH_BYTES 1024
 
 /* A little-endian layout of SHAPE_SWITCH or SHAPE_WAKE, cached to save the lookup by id. */
 struct frequent {
@@ -26,13 +28,20 @@ struct frequent {
 
 struct decoder {
 	struct decoder_setup setup;
+	bool is_helper; /* it owns setup.names, a view, and borrows `named` */
 	struct converter *converter;
 	struct addresses *functions, *constants;
 	GPtrArray *by_id; /* struct field_layout; NULL for an id without a format */
 	struct frequent switches, wakes[2]; /* sched_waking, then sched_wakeup */
-	GHashTable *stacks; /* from the GBytes of a record's frames to their name_id */
+	struct address_cache *named;
+	bool has_calls;
 	uint64_t undecoded;
 	uint16_t first_undecoded;
+
+	/* Only of a helper. The balance is of the bytes found in `records`, less all others. */
+	struct record_cache *records;
+	int64_t balance;
+
 	struct name_cache cache;
 };
 
@@ -52,9 +61,24 @@ struct decoder *decoder_new(const struct decoder_setup *setup)
 	decoder->functions = addresses_new(setup->kallsyms, setup->names);
 	decoder->constants = addresses_new(setup->printk, setup->names);
 	decoder->by_id = g_ptr_array_new_with_free_func(field_layout_free);
-	decoder->stacks = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
-						(GDestroyNotify)g_bytes_unref, NULL);
+	decoder->named = address_cache_new();
 	return decoder;
+}
+
+struct decoder *decoder_new_helper(const struct decoder *decoder)
+{
+	struct decoder *helper = g_new0(struct decoder, 1);
+
+	helper->is_helper = true;
+	helper->setup = decoder->setup;
+	helper->setup.names = helper->cache.names =
+		names_new_view(decoder->setup.names, &helper->cache.refused);
+	clear_frequent(helper);
+	helper->converter = converter_new(helper->setup.names);
+	helper->records = g_new0(struct record_cache, 1);
+	helper->named = decoder->named;
+	helper->by_id = g_ptr_array_ref(decoder->by_id);
+	return helper;
 }
 
 void decoder_free(struct decoder *decoder)
@@ -65,7 +89,11 @@ void decoder_free(struct decoder *decoder)
 	addresses_free(decoder->functions);
 	addresses_free(decoder->constants);
 	g_ptr_array_unref(decoder->by_id);
-	g_hash_table_unref(decoder->stacks);
+	g_free(decoder->records);
+	if (decoder->is_helper)
+		names_free(decoder->setup.names);
+	else
+		address_cache_free(decoder->named);
 	g_free(decoder);
 }
 
@@ -128,18 +156,29 @@ static name_id name_stack(struct decoder *decoder, const uint8_t *at, const uint
 	return names_intern(setup->names, stack->str, stack->len);
 }
 
-/* A program sleeps in few places, and naming a stack's functions takes microseconds. */
-static name_id read_stack(struct decoder *decoder, const uint8_t *at, const uint8_t *end)
+static name_id name_address(struct decoder *decoder, enum step_kind kind, const uint8_t *at,
+			    size_t size)
 {
-	g_autoptr(GBytes) frames = g_bytes_new_static(at, end - at);
-	name_id name = GPOINTER_TO_UINT(g_hash_table_lookup(decoder->stacks, frames));
+	if (kind == STEP_STACK)
+		return name_stack(decoder, at, at + size);
 
-	if (name)
-		return name;
-	name = name_stack(decoder, at, end);
-	if (g_hash_table_size(decoder->stacks) < CACHED_STACKS)
-		g_hash_table_insert(decoder->stacks, g_bytes_new(at, end - at),
-				    GUINT_TO_POINTER(name));
+	return addresses_name(kind == STEP_FUNCTION ? decoder->functions : decoder->constants,
+			      load_number(at, size, decoder->setup.layout.big_endian));
+}
+
+/* A helper names no address itself, since one with no symbol is numbered by its first use. */
+static name_id read_address(struct decoder *decoder, enum step_kind kind, const uint8_t *at,
+			    size_t size)
+{
+	struct slice bytes = { (const char *)at, size };
+	name_id name = address_cache_find(decoder->named, kind, bytes);
+
+	if (!name && decoder->is_helper) {
+		decoder->cache.refused = true;
+	} else if (!name) {
+		name = name_address(decoder, kind, at, size);
+		address_cache_add(decoder->named, kind, bytes, name);
+	}
 	return name;
 }
 
@@ -148,8 +187,9 @@ static bool run_rare_step(struct decoder *decoder, struct field_step step, const
 {
 	const uint8_t *at = data + step.offset;
 
-	if (step.kind == STEP_STACK) {
-		*value = read_stack(decoder, at, data + size);
+	if (step.kind == STEP_STACK || step.kind == STEP_FUNCTION || step.kind == STEP_CONSTANT) {
+		*value = read_address(decoder, step.kind, at,
+				      step.kind == STEP_STACK ? size - step.offset : step.size);
 		return true;
 	}
 	if (step.kind == STEP_ARRAY) {
@@ -169,10 +209,6 @@ static bool run_rare_step(struct decoder *decoder, struct field_step step, const
 		if (length && start + length > size)
 			return false;
 		*value = name_cache_text(&decoder->cache, length ? data + start : data, length);
-	} else if (step.kind == STEP_CONSTANT) {
-		*value = addresses_name(decoder->constants, number);
-	} else if (step.kind == STEP_FUNCTION) {
-		*value = addresses_name(decoder->functions, number);
 	} else {
 		unsigned int spare = step.kind == STEP_SIGNED ? 64 - step.size * 8 : 0;
 
@@ -250,6 +286,12 @@ static size_t add_extras(struct decoder *decoder, const struct field_layout *fie
 	return count;
 }
 
+static void prepare(struct decoder *decoder, struct field_layout *fields)
+{
+	field_layout_prepare(fields, &decoder->setup);
+	decoder->has_calls |= fields->typed.type && is_call(fields->typed.type->kind);
+}
+
 G_GNUC_NO_INLINE static size_t decode_any(struct decoder *decoder, struct event *event,
 					  const uint8_t *data, size_t size)
 {
@@ -258,9 +300,11 @@ G_GNUC_NO_INLINE static size_t decode_any(struct decoder *decoder, struct event 
 	struct field_layout *fields = fields_of(decoder, id);
 	int64_t values[MAX_VALUES];
 
+	if (decoder->is_helper && !(fields && __atomic_load_n(&fields->shared, __ATOMIC_ACQUIRE)))
+		return 0;
 	event->kind = EVENT_OTHER;
 	if (fields && fields->shape == SHAPE_UNPREPARED)
-		field_layout_prepare(fields, &decoder->setup);
+		prepare(decoder, fields);
 	if (!fields || fields->shape == SHAPE_UNUSABLE) {
 		if (!decoder->undecoded++)
 			decoder->first_undecoded = id;
@@ -283,7 +327,8 @@ G_GNUC_NO_INLINE static size_t decode_any(struct decoder *decoder, struct event 
 		if (!run_steps(decoder, fields, fields->core.steps, fields->core.kinds,
 			       fields->core.count, data, size, big_endian, values))
 			return 0;
-		converter_fill(decoder->converter, event, &fields->typed, values);
+		(decoder->is_helper ? converter_fill_alone : converter_fill)(
+			decoder->converter, event, &fields->typed, values);
 	}
 	if (G_UNLIKELY(fields->labels))
 		return 1 + label_record_decode(fields->labels, decoder->setup.names, event,
@@ -361,6 +406,79 @@ bool decoder_decode_run(struct decoder *decoder, struct event **events, uint16_t
 	*events = event;
 	*count = done;
 	return added;
+}
+
+G_GNUC_NO_INLINE static size_t decode_and_keep(struct decoder *helper, struct event *event,
+					       const uint8_t *data, size_t size)
+{
+	size_t added = decode(helper, event, data, size);
+
+	if (helper->cache.refused)
+		return 0;
+	if (added == 1)
+		record_cache_keep(helper->records, data, size, event);
+	return added;
+}
+
+size_t decoder_decode_page(struct decoder *helper, struct slice bytes, uint16_t cpu,
+			   struct event *events, size_t room, uint64_t *start_ns)
+{
+	const struct page_layout *layout = &helper->setup.layout;
+	struct cursor header = { bytes, layout->big_endian };
+	uint64_t latest_ns = *start_ns = take_number(&header, 8);
+	struct event *event = events;
+	struct record_cache *records = helper->records;
+	struct page opened;
+
+	helper->balance -= (int64_t)bytes.size;
+	page_open(&opened, layout, bytes.at, bytes.size);
+	if (opened.damaged || opened.lost || room < MAX_RECORD_EVENTS)
+		return 0;
+
+	struct page page = opened; /* a copy, which stays in registers */
+	size_t found_bytes = 0;
+
+	helper->cache.refused = false;
+	for (const struct event *last = events + room - MAX_RECORD_EVENTS; page_next(&page);) {
+		if (G_UNLIKELY(page.time < latest_ns || event > last))
+			return 0;
+		latest_ns = page.time;
+
+		/* Another CPU has read this memory last. */
+		__builtin_prefetch((char *)event + WRITE_PREFETCH_BYTES, 1);
+
+		const struct event *known = record_cache_find(records, page.data, page.size);
+
+		if (known) {
+			*event = *known;
+			found_bytes += page.size;
+		}
+		event->time_ns = page.time;
+		event->cpu = cpu;
+
+		size_t added = known ? 1 : decode_and_keep(helper, event, page.data, page.size);
+
+		if (G_UNLIKELY(!added))
+			return 0;
+		event += added;
+	}
+	helper->balance += 2 * (int64_t)found_bytes;
+	return page.damaged || latest_ns > LATEST_NS ? 0 : event - events;
+}
+
+bool decoder_take_repeated(struct decoder *helper)
+{
+	bool repeated = helper->balance > 0;
+
+	helper->balance = 0;
+	return repeated;
+}
+
+void decoder_adopt(struct decoder *decoder, struct event *events, size_t count)
+{
+	for (size_t i = 0; decoder->has_calls && i < count; i++)
+		if (is_call(events[i].kind))
+			converter_pair_call(decoder->converter, &events[i]);
 }
 
 void decoder_warn(const struct decoder *decoder, GArray *warnings)

@@ -61,5 +61,24 @@ struct record_run;
 bool decoder_decode_run(struct decoder *decoder, struct event **events, uint16_t cpu,
 			struct record_run *run, size_t *count);
 
+/*
+ * A decoder for another thread, and only for decoder_decode_page(). It uses the formats and names
+ * that `decoder` has met so far and changes none. Add all formats first, and free the helper first.
+ */
+struct decoder *decoder_new_helper(const struct decoder *decoder);
+
+/*
+ * Decodes all of a page into at most `room` events, and returns their number. That is 0 if the page
+ * has any fault or loss, or needs the decoder that has the records in order. Always sets *start_ns.
+ */
+size_t decoder_decode_page(struct decoder *helper, struct slice bytes, uint16_t cpu,
+			   struct event *events, size_t room, uint64_t *start_ns);
+
+/* Whether most of a helper's bytes since the last call were records that it had met before. */
+bool decoder_take_repeated(struct decoder *helper);
+
+/* A helper's events go through this, in their place among the records that `decoder` decodes. */
+void decoder_adopt(struct decoder *decoder, struct event *events, size_t count);
+
 /* Adds a warning if records stayed EVENT_OTHER because their format is missing or unusable. */
 void decoder_warn(const struct decoder *decoder, GArray *warnings);

@@ -3,6 +3,7 @@
 #include "format/ftrace/event_format.h"
 #include "format/ftrace/label_records.h"
 #include "format/ftrace/name_cache.h"
+#include "trace/converter.h"
 
 struct field_layout *field_layout_new(char *name, struct slice text)
 {
@@ -157,6 +158,12 @@ static enum record_shape shape_of(const struct field_layout *fields)
 	return SHAPE_OTHER;
 }
 
+/* Whether the records may be decoded only in order, by one decoder. */
+static bool needs_order(const struct field_layout *fields)
+{
+	return fields->labels || (fields->typed.type && converter_needs_time(&fields->typed));
+}
+
 void field_layout_prepare(struct field_layout *fields, const struct decoder_setup *setup)
 {
 	g_autoptr(event_format) format = event_format_parse(slice_of(fields->text));
@@ -179,4 +186,6 @@ void field_layout_prepare(struct field_layout *fields, const struct decoder_setu
 		fields->shape = shape_of(fields);
 	if (fields->typed.type && fields->typed.type->kind == EVENT_SWITCH)
 		fields->states = prev_state_bits_parse(format->print);
+	__atomic_store_n(&fields->shared, fields->shape != SHAPE_UNUSABLE && !needs_order(fields),
+			 __ATOMIC_RELEASE);
 }

@@ -53,6 +53,10 @@ struct step_list {
 /* How the records of one event are decoded. */
 struct field_layout {
 	uint8_t shape; /* enum record_shape */
+
+	/* Atomic. It is prepared, and each record decodes by itself, so any thread may use it. */
+	bool shared;
+
 	uint16_t pid_offset, flags_offset;
 	struct typed_name typed;
 	struct step_list core;

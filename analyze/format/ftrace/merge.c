@@ -1,13 +1,17 @@
 #include "format/ftrace/merge.h"
 
+#include "format/ftrace/decoded_pages.h"
+
 #define PREFETCH_BYTES 128
+#define CACHE_LINE_BYTES 64
 
 /* A CPU's clock never steps back by 1 ms between two pages, so a larger step is damage. */
 #define PAGE_SKEW_NS NS_PER_MS
 
 struct stream {
 	struct merged_record record;
-	struct page page;
+	const struct event *event, *events_end; /* what is left of a decoded page */
+	struct page page;			/* has no records if it is decoded */
 	struct page_source source;
 	struct page_chunk chunk;
 	size_t next_page; /* in the chunk */
@@ -73,9 +77,14 @@ static uint64_t to_ns(const struct merge *merge, const struct stream *stream, ui
 static uint64_t start_ahead_ns(const struct merge *merge, const struct stream *stream,
 			       size_t beyond)
 {
-	struct cursor cursor = { stream->chunk.pages, stream->page.big_endian };
+	const struct page_chunk *chunk = &stream->chunk;
+	size_t offset = stream->next_page + beyond * stream->source.page_bytes;
+	struct cursor cursor = { { chunk->pages.at, chunk->pages.size + chunk->following },
+				 stream->page.big_endian };
 
-	take_bytes(&cursor, stream->next_page + beyond * stream->source.page_bytes);
+	if (chunk->decoded && offset < chunk->pages.size)
+		return chunk->decoded[offset / stream->source.page_bytes].start_ns;
+	take_bytes(&cursor, offset);
 
 	uint64_t reading = take_number(&cursor, 8);
 
@@ -125,6 +134,32 @@ static bool next_chunk(struct merge *merge, struct stream *stream)
 	return true;
 }
 
+static void open_page(const struct merge *merge, struct stream *stream, size_t size)
+{
+	const struct page_chunk *chunk = &stream->chunk;
+	const struct decoded_page *decoded =
+		chunk->decoded ? chunk->decoded + stream->next_page / stream->source.page_bytes
+			       : NULL;
+
+	stream->record.decoded = decoded && decoded->count;
+	if (stream->record.decoded) {
+		stream->page =
+			(struct page){ decoded->start_ns, .big_endian = merge->layout.big_endian };
+		stream->event = decoded->events;
+		stream->events_end = decoded->events + decoded->count;
+	} else {
+		page_open(&stream->page, &merge->layout,
+			  decoded ? decoded->bytes : chunk->pages.at + stream->next_page, size);
+	}
+}
+
+static void reject_page(struct stream *stream)
+{
+	stream->page.damaged = true;
+	stream->page.next = stream->page.end;
+	stream->event = stream->events_end;
+}
+
 G_GNUC_NO_INLINE static bool next_page(struct merge *merge, struct stream *stream)
 {
 	struct page *page = &stream->page;
@@ -134,10 +169,9 @@ G_GNUC_NO_INLINE static bool next_page(struct merge *merge, struct stream *strea
 	if (!next_chunk(merge, stream))
 		return false;
 
-	struct slice rest = slice_after(stream->chunk.pages, stream->next_page);
-	size_t size = MIN(rest.size, stream->source.page_bytes);
+	size_t size = MIN(stream->chunk.pages.size - stream->next_page, stream->source.page_bytes);
 
-	page_open(page, &merge->layout, rest.at, size);
+	open_page(merge, stream, size);
 	stream->page_offset =
 		stream->chunk.offset + (stream->source.compressed ? 0 : stream->next_page);
 	stream->next_page += size;
@@ -150,8 +184,7 @@ G_GNUC_NO_INLINE static bool next_page(struct merge *merge, struct stream *strea
 	if ((page->damaged && size == stream->source.page_bytes) || time_jumps(merge, stream)) {
 		if (!page->damaged)
 			widen_gap_to_previous_page(merge, stream);
-		page->damaged = true;
-		page->next = page->end;
+		reject_page(stream);
 		return true;
 	}
 	stream->page_start_ns = to_ns(merge, stream, page->time);
@@ -169,6 +202,18 @@ static void clear_gap(struct stream *stream)
 	stream->record.lost_count = 0;
 }
 
+/* Returns the time of the record. */
+static inline uint64_t take_decoded(struct stream *stream)
+{
+	const struct event *first = stream->event++;
+
+	while (stream->event != stream->events_end && stream->event->kind == EVENT_EXTRA)
+		stream->event++;
+	stream->record.data = (const uint8_t *)first;
+	stream->record.size = stream->event - first;
+	return first->time_ns;
+}
+
 G_ALWAYS_INLINE static inline bool next_record(struct merge *merge, struct stream *stream)
 {
 	struct merged_record *record = &stream->record;
@@ -176,8 +221,14 @@ G_ALWAYS_INLINE static inline bool next_record(struct merge *merge, struct strea
 	uint64_t time_ns;
 
 	for (;;) {
+		if (stream->event != stream->events_end) {
+			time_ns = take_decoded(stream);
+			break;
+		}
 		if (G_LIKELY(page_next(page))) {
 			time_ns = to_ns(merge, stream, page->time);
+			record->data = page->data;
+			record->size = page->size;
 			if (G_LIKELY(page->size && time_ns <= LATEST_NS))
 				break;
 			page->damaged = true;
@@ -192,12 +243,10 @@ G_ALWAYS_INLINE static inline bool next_record(struct merge *merge, struct strea
 		time_ns = record->time_ns;
 	}
 	record->time_ns = time_ns;
-	record->data = page->data;
-	record->size = page->size;
 
 	/* The hardware prefetcher cannot follow the streams of many CPUs at once. */
-	__builtin_prefetch(page->next + PREFETCH_BYTES / 2);
-	__builtin_prefetch(page->next + PREFETCH_BYTES);
+	__builtin_prefetch(record->data + PREFETCH_BYTES);
+	__builtin_prefetch(record->data + PREFETCH_BYTES + CACHE_LINE_BYTES);
 	return true;
 }
 
@@ -349,6 +398,29 @@ void merge_end_run(struct merge *merge, const struct record_run *run)
 	stream->page.time = stream->record.time_ns = run->time_ns;
 }
 
+size_t merge_copy_run(struct merge *merge, struct event **events, size_t most)
+{
+	struct stream *stream = earliest(merge);
+	const struct event *from = stream->event, *end = stream->events_end;
+	uint64_t end_ns = second_earliest_ns(merge);
+	struct event *to = *events;
+	size_t records = 0;
+
+	if (from == end || from->time_ns < stream->record.time_ns)
+		return 0;
+	for (; from != end && from->time_ns < end_ns; from++) {
+		if (from->kind != EVENT_EXTRA && records++ == most)
+			break;
+		__builtin_prefetch((const char *)from + RUN_PREFETCH_BYTES);
+		*to++ = *from;
+	}
+	if (to != *events)
+		stream->record.time_ns = to[-1].time_ns;
+	stream->event = from;
+	*events = to;
+	return MIN(records, most);
+}
+
 void merge_limit_runs(struct merge *merge, uint64_t end_ns)
 {
 	merge->runs_end_ns = MIN(end_ns, LATEST_NS);
@@ -359,8 +431,7 @@ void merge_reject(struct merge *merge, uint64_t time_ns)
 	struct stream *stream = earliest(merge);
 
 	stream->record.time_ns = time_ns;
-	stream->page.damaged = true;
-	stream->page.next = stream->page.end;
+	reject_page(stream);
 }
 
 const struct merge_faults *merge_faults(const struct merge *merge)

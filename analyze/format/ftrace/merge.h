@@ -3,6 +3,7 @@
 
 #include "format/ftrace/page.h"
 #include "format/ftrace/page_source.h"
+#include "trace/event.h"
 #include "trace/timing.h"
 
 struct merged_record {
@@ -12,6 +13,9 @@ struct merged_record {
 	uint16_t cpu;
 	uint16_t buffer; /* as in its page source */
 	uint32_t source; /* the index of its page source */
+
+	/* Its page came decoded: `data` is `size` of struct event, whose time may be too early. */
+	bool decoded;
 
 	/* Whether records of this CPU and buffer are missing before this one, and if so: */
 	bool lost;
@@ -56,7 +60,7 @@ struct record_run {
 	uint64_t end_ns;
 };
 
-/* The latest record must have data. */
+/* The latest record must have data, and not be decoded. */
 struct record_run merge_run(const struct merge *merge);
 
 /* Another CPU has unpacked the pages. This is past the next one's header, which is checked early.
@@ -84,7 +88,13 @@ static inline bool run_next(struct record_run *run)
 /* Makes merge_next() go on after the records that were taken of a run. */
 void merge_end_run(struct merge *merge, const struct record_run *run);
 
-/* Keeps merge_run() from taking records at or after a time. */
+/*
+ * A run after a record that is decoded: copies the events of up to `most` records, and advances
+ * *events. Returns the number of records.
+ */
+size_t merge_copy_run(struct merge *merge, struct event **events, size_t most);
+
+/* Keeps runs from taking records at or after a time. */
 void merge_limit_runs(struct merge *merge, uint64_t end_ns);
 
 /* Marks the record at `time_ns`, the latest or one of its run, and the rest of its page damaged. */

@@ -28,6 +28,11 @@ name_id name_cache_text(struct name_cache *cache, const uint8_t *text, size_t si
 	return name_cache_comm(cache, comm);
 }
 
+static bool holds(const struct cached_line *line, const char *text, size_t length, bool stem)
+{
+	return line->length == length && line->stem == stem && !memcmp(line->text, text, length);
+}
+
 /* The cached parse of a line. For a `stem`, that of the text with a 1 after it. */
 static const struct event *cached(struct name_cache *cache, const char *text, size_t length,
 				  bool stem)
@@ -40,14 +45,22 @@ static const struct event *cached(struct name_cache *cache, const char *text, si
 	for (; done < length; done++)
 		hash = hash * 33 + (uint8_t)text[done];
 
-	struct cached_line *line = &cache->lines[hash * GOLDEN_RATIO >> (64 - CACHED_LINE_BITS)];
+	size_t slot = hash * GOLDEN_RATIO >> (64 - CACHED_LINE_BITS);
+	struct cached_line *line = &cache->lines[slot], *label = &cache->labels[slot];
 
-	if (line->length != length || line->stem != stem || memcmp(line->text, text, length) != 0) {
-		memcpy(line->text, text, length);
-		line->text[length] = '1';
-		line->length = length;
-		line->stem = stem;
-		marker_parse(&line->event, cache->names, line->text, length + stem);
+	if (holds(line, text, length, stem))
+		return &line->event;
+	if (holds(label, text, length, stem))
+		return &label->event;
+
+	memcpy(line->text, text, length);
+	line->text[length] = '1';
+	line->stem = stem;
+	marker_parse(&line->event, cache->names, line->text, length + stem);
+	line->length = cache->refused ? 0 : length;
+	if (line->event.kind == EVENT_MARK && line->event.mark.role == MARK_LABEL) {
+		*label = *line;
+		line->length = 0;
 	}
 	return &line->event;
 }

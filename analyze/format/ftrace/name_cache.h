@@ -26,9 +26,14 @@ struct cached_line {
 /* An empty cache is all zero but for `names`. */
 struct name_cache {
 	struct names *names;
+	bool refused; /* set by `names` if that is a view */
 	struct cached_comm by_tid[CACHED_TIDS];
 	struct cached_comm comms[1 << CACHED_NAME_BITS];
 	struct cached_line lines[1 << CACHED_LINE_BITS];
+
+	/* Parsing a label keeps its value, so other lines must not decide how often that happens.
+	 */
+	struct cached_line labels[1 << CACHED_LINE_BITS];
 };
 
 /* `comm` has COMM_BYTES. Garbage after the name's NUL is harmless: it only uses another slot. */

@@ -10,6 +10,12 @@ struct page_chunk {
 	struct slice pages; /* valid until the source's next call; may end inside a page */
 	bool damaged;	    /* data after these pages is missing */
 
+	/* Bytes of the next chunks that lie right after `pages`, and can be read too. */
+	size_t following;
+
+	/* If not NULL, an entry for each page, which takes the place of the bytes of `pages`. */
+	const struct decoded_page *decoded;
+
 	/* The chunk's place in a file, for progress and for messages about damage; or 0. */
 	uint64_t offset, stored_size;
 };

@@ -7,6 +7,7 @@
 struct counter {
 	uint64_t seen, limit;
 	bool in_order;
+	bool with_bypass;
 };
 
 static bool count_events(void *context, const struct event *events, size_t count, GError **error)
@@ -27,6 +28,7 @@ static bool feed_all(struct counter *counter, GError **error)
 	for (uint64_t done = 0; ok && done < EVENTS; done += FEED) {
 		for (size_t i = 0; i < FEED; i++)
 			events[i].time_ns = done + i;
+		event_queue_bypass(event_queue, counter->with_bypass && done / (EVENTS / 6) % 2);
 		ok = event_queue_feed(event_queue, events, FEED, error);
 	}
 	return event_queue_finish(event_queue, ok ? error : NULL) && ok;
@@ -34,21 +36,24 @@ static bool feed_all(struct counter *counter, GError **error)
 
 static void every_event_arrives_in_order(G_GNUC_UNUSED void **state)
 {
-	struct counter counter = { .limit = EVENTS, .in_order = true };
+	for (int with_bypass = 0; with_bypass < 2; with_bypass++) {
+		struct counter counter = { 0, EVENTS, true, with_bypass };
 
-	assert_true(feed_all(&counter, NULL));
-	assert_int_equal(counter.seen, EVENTS);
-	assert_true(counter.in_order);
+		assert_true(feed_all(&counter, NULL));
+		assert_int_equal(counter.seen, EVENTS);
+		assert_true(counter.in_order);
+	}
 }
 
 static void a_failure_comes_back_whenever_it_happens(G_GNUC_UNUSED void **state)
 {
-	static const uint64_t limits[] = { 10, EVENTS / 2, EVENTS - 1 };
+	static const uint64_t limits[] = { 10, EVENTS / 2 - 1, EVENTS / 2, EVENTS - 1 };
 
-	for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
+	for (size_t i = 0; i < 2 * G_N_ELEMENTS(limits); i++) {
 		g_autoptr(GError) error = NULL;
+		struct counter counter = { .limit = limits[i / 2], .with_bypass = i % 2 };
 
-		assert_false(feed_all(&(struct counter){ .limit = limits[i] }, &error));
+		assert_false(feed_all(&counter, &error));
 		assert_string_equal(error->message, "too many");
 	}
 }
