@@ -1,7 +1,11 @@
 #include "interval/cpu_use.h"
 
 #include "base/cover.h"
+#include "base/parallel.h"
 #include "sched/walk.h"
+
+/* A long range is summed in up to so many parts, so that threads can share one busy CPU. */
+#define MOST_PARTS 16
 
 struct use_sum {
 	const struct model *model;
@@ -72,30 +76,38 @@ static struct cpu_use use_in(struct use_sum sum, struct range range)
 	return (struct cpu_use){ sum.cpu, sum.unknown_ns, tally_take(&sum.tasks) };
 }
 
+uint64_t cpu_steps_in(const struct model *model, uint32_t cpu, struct range range)
+{
+	const struct steps *holders = &model->cpus[cpu].holders;
+
+	return steps_before(holders, range.end_ns) - steps_before(holders, range.start_ns);
+}
+
 struct cpu_use cpu_use_in(const struct model *model, uint32_t cpu, struct range range)
 {
 	return use_in((struct use_sum){ model, .cpu = cpu }, range);
 }
 
 /* Skips the slices between ranges and the ranges within a slice, so an idle CPU costs little. */
-static struct cpu_use cpu_use_of(struct query_cursor *cursor, uint32_t cpu,
-				 const struct cover *cover)
+static struct cpu_use cpu_use_of(const struct model *model, uint32_t cpu, const struct cover *cover)
 {
 	const struct range *ranges = (const void *)cover->ranges->data;
 	size_t count = cover->ranges->len, index = 0;
-	struct use_sum sum = { cursor->model };
+	struct use_sum sum = { model };
+	struct step_hint hint = NO_HINT;
 	uint64_t done_ns = 0;
 
 	while (index < count) {
 		struct range rest = { ranges[index].start_ns, UINT64_MAX };
-		struct cpu_walk walk;
+		struct step_walk walk;
 
-		for (cursor_cpu_walk(&walk, cursor, cpu, rest); cpu_next(&walk);) {
-			uint64_t end_ns = walk.slice.range.end_ns;
+		for (steps_walk_hinted(&walk, &model->cpus[cpu].holders, &hint, rest);
+		     steps_next(&walk);) {
+			uint64_t end_ns = walk.range.end_ns;
 			uint64_t ns = cover_before(cover, &index, end_ns) - done_ns;
 
 			done_ns += ns;
-			add_holder(&sum, walk.slice.task, ns);
+			add_holder(&sum, walk.value, ns);
 			if (index == count || end_ns < ranges[index].start_ns)
 				break;
 		}
@@ -108,32 +120,116 @@ static void cpu_use_clear(void *use)
 	g_array_unref(((struct cpu_use *)use)->tasks);
 }
 
-static GArray *uses_in(const struct model *model, struct stretches *stretches,
-		       const struct range *ranges, size_t count)
+static GArray *uses_new(const struct model *model)
 {
 	GArray *uses = g_array_new(FALSE, FALSE, sizeof(struct cpu_use));
-	g_auto(cover) cover = cover_of_ranges(ranges, count, ALL_TIME);
-	struct query_cursor cursor = { model };
 
 	g_array_set_clear_func(uses, cpu_use_clear);
-	for (uint32_t cpu = 0; cpu < model->cpu_count; cpu++) {
-		if (model->cpus[cpu].present) {
-			struct use_sum sum = { model, .cpu = cpu, .stretches = stretches };
-			struct cpu_use use = count == 1 ? use_in(sum, *ranges)
-							: cpu_use_of(&cursor, cpu, &cover);
+	for (uint32_t cpu = 0; cpu < model->cpu_count; cpu++)
+		if (model->cpus[cpu].present)
+			g_array_append_vals(uses, &(struct cpu_use){ cpu }, 1);
+	return uses;
+}
 
-			g_array_append_val(uses, use);
-		}
+struct covered_uses {
+	const struct model *model;
+	const struct cover *cover;
+	GArray *uses;
+};
+
+static void sum_covered(void *context, size_t index)
+{
+	const struct covered_uses *job = context;
+	struct cpu_use *use = &g_array_index(job->uses, struct cpu_use, index);
+
+	*use = cpu_use_of(job->model, use->cpu, job->cover);
+}
+
+static GArray *uses_in_ranges(const struct model *model, const struct range *ranges, size_t count)
+{
+	g_auto(cover) cover = cover_of_ranges(ranges, count, ALL_TIME);
+	struct covered_uses job = { model, &cover, uses_new(model) };
+
+	parallel_for(job.uses->len, (uint64_t)count * job.uses->len, sum_covered, &job);
+	return job.uses;
+}
+
+struct part {
+	const struct model *model;
+	struct range range;
+	struct cpu_use use;
+};
+
+static void sum_part(void *parts, size_t index)
+{
+	struct part *part = (struct part *)parts + index;
+
+	part->use = cpu_use_in(part->model, part->use.cpu, part->range);
+}
+
+/* Adds up the parts of the CPU that come first, and returns the next. */
+static struct part *join_parts(struct cpu_use *use, struct part *part, const struct part *end)
+{
+	struct use_sum sum = { 0 };
+
+	if (part + 1 == end || part[1].use.cpu != use->cpu) {
+		*use = part->use;
+		return part + 1;
 	}
+	for (; part < end && part->use.cpu == use->cpu; part++) {
+		add_stretch(&sum, &part->use);
+		cpu_use_clear(&part->use);
+	}
+	*use = (struct cpu_use){ use->cpu, sum.unknown_ns, tally_take(&sum.tasks) };
+	return part;
+}
+
+static GArray *uses_in_range(const struct model *model, struct range range)
+{
+	g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(struct part));
+	GArray *uses = uses_new(model);
+	uint64_t all_steps = 0;
+
+	for (size_t i = 0; i < uses->len; i++) {
+		uint32_t cpu = g_array_index(uses, struct cpu_use, i).cpu;
+		uint64_t steps = cpu_steps_in(model, cpu, range);
+		size_t count = CLAMP(steps / PARALLEL_STEPS, 1, MOST_PARTS);
+
+		all_steps += steps;
+		for (size_t k = 0; k < count; k++)
+			g_array_append_vals(
+				parts,
+				&(struct part){ model, range_part(range, k, count), { cpu } }, 1);
+	}
+
+	struct part *first = (struct part *)parts->data, *next = first;
+
+	parallel_for(parts->len, all_steps, sum_part, first);
+	for (size_t i = 0; i < uses->len; i++)
+		next = join_parts(&g_array_index(uses, struct cpu_use, i), next,
+				  first + parts->len);
 	return uses;
 }
 
 GArray *cpu_uses(const struct model *model, const struct range *ranges, size_t count)
 {
-	return uses_in(model, NULL, ranges, count);
+	return count == 1 ? uses_in_range(model, *ranges) : uses_in_ranges(model, ranges, count);
 }
 
 GArray *stretches_cpu_uses(struct stretches *stretches, const struct range *ranges, size_t count)
 {
-	return uses_in(stretches_model(stretches), stretches, ranges, count);
+	const struct model *model = stretches_model(stretches);
+
+	if (count != 1)
+		return uses_in_ranges(model, ranges, count);
+
+	GArray *uses = uses_new(model);
+
+	for (size_t i = 0; i < uses->len; i++) {
+		struct cpu_use *use = &g_array_index(uses, struct cpu_use, i);
+
+		*use = use_in((struct use_sum){ model, .cpu = use->cpu, .stretches = stretches },
+			      *ranges);
+	}
+	return uses;
 }

@@ -11,10 +11,13 @@ struct cpu_use {
 	GArray *tasks; /* struct share by owner, idle included */
 };
 
+/* How much work cpu_use_in() is. */
+uint64_t cpu_steps_in(const struct model *model, uint32_t cpu, struct range range);
+
 /* One CPU in one range. The caller frees `tasks`. */
 struct cpu_use cpu_use_in(const struct model *model, uint32_t cpu, struct range range);
 
-/* A struct cpu_use for each traced CPU, over ranges that do not overlap. */
+/* A struct cpu_use for each traced CPU, over ranges that do not overlap. May use threads. */
 GArray *cpu_uses(const struct model *model, const struct range *ranges, size_t count);
 
 /* The same, for a series of calls whose ranges may overlap. */

@@ -46,16 +46,19 @@ static int by_delay(const void *a, const void *b)
 /* Each task's time on all CPUs together, as an array of struct share. */
 static GArray *time_on_cpus(const struct model *model, uint64_t *unknown_ns)
 {
-	g_autoptr(GArray) uses = cpu_uses(model, &model->window, 1);
 	struct tally ran = { 0 };
 
-	for (size_t i = 0; i < uses->len; i++) {
-		const struct cpu_use *use = &g_array_index(uses, struct cpu_use, i);
+	/* Not cpu_uses(), which may start threads in the caller's program. */
+	for (uint32_t cpu = 0; cpu < model->cpu_count; cpu++) {
+		if (!model->cpus[cpu].present)
+			continue;
 
-		*unknown_ns += use->unknown_ns;
-		for (size_t k = 0; k < use->tasks->len; k++)
-			tally_share(&ran, share_at(use->tasks, k)->key)->ns +=
-				share_at(use->tasks, k)->ns;
+		struct cpu_use use = cpu_use_in(model, cpu, model->window);
+		g_autoptr(GArray) tasks = use.tasks;
+
+		*unknown_ns += use.unknown_ns;
+		for (size_t k = 0; k < tasks->len; k++)
+			tally_share(&ran, share_at(tasks, k)->key)->ns += share_at(tasks, k)->ns;
 	}
 	return tally_take(&ran);
 }

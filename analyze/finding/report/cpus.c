@@ -1,4 +1,5 @@
 /* The section of what ran on each CPU. For a single range, each CPU also gets a strip of signs. */
+#include "base/parallel.h"
 #include "base/search.h"
 #include "finding/label.h"
 #include "finding/report/method.h"
@@ -150,11 +151,21 @@ static struct letters choose_letters(const GArray *loads, task_id owner)
 	return letters;
 }
 
+struct strip {
+	const struct model *model;
+	const struct letters *letters;
+	uint32_t cpu;
+	struct range range;
+	size_t cells;
+	char signs[STRIP_CELLS + 1];
+};
+
 /* The sign of the task that ran for the largest part of a cell. */
-static char cell_sign(const struct model *model, const struct letters *letters, uint32_t cpu,
-		      struct range cell)
+static char cell_sign(const struct strip *strip, size_t cell)
 {
-	struct cpu_use use = cpu_use_in(model, cpu, cell);
+	const struct letters *letters = strip->letters;
+	struct cpu_use use =
+		cpu_use_in(strip->model, strip->cpu, range_part(strip->range, cell, strip->cells));
 	g_autoptr(GArray) shares = use.tasks;
 	task_id most = shares->len && share_at(shares, 0)->ns > use.unknown_ns
 			       ? share_at(shares, 0)->key
@@ -164,6 +175,11 @@ static char cell_sign(const struct model *model, const struct letters *letters, 
 		if (letters->tasks[i] == most)
 			return 'A' + i;
 	return most == IDLE_TASK ? '.' : most == NO_TASK ? '?' : '+';
+}
+
+static void fill_cell(void *strip, size_t cell)
+{
+	((struct strip *)strip)->signs[cell] = cell_sign(strip, cell);
 }
 
 static void add_legend(struct section *section, const struct model *model,
@@ -186,23 +202,17 @@ static void add_legend(struct section *section, const struct model *model,
 static void add_strips(struct section *section, const struct model *model, const GArray *loads,
 		       task_id owner, struct range range)
 {
-	uint64_t length_ns = range_ns(range), cells = MIN(STRIP_CELLS, length_ns);
+	size_t cells = MIN(STRIP_CELLS, range_ns(range));
 	struct letters letters = choose_letters(loads, owner);
 	bool used[128] = { false };
 
 	for (size_t i = 0; i < loads->len; i++) {
-		struct range cell = { .end_ns = range.start_ns };
-		char strip[STRIP_CELLS + 1] = "";
+		struct strip strip = { model, &letters, load_at(loads, i)->use->cpu, range, cells };
 
-		for (uint64_t k = 1; k <= cells; k++) {
-			cell.start_ns = cell.end_ns;
-			cell.end_ns = range.start_ns + length_ns / cells * k +
-				      length_ns % cells * k / cells;
-			strip[k - 1] =
-				cell_sign(model, &letters, load_at(loads, i)->use->cpu, cell);
-			used[(int)strip[k - 1]] = true;
-		}
-		row_set_text(json_array_get(section->rows, i), "strip", strip);
+		parallel_for(cells, cpu_steps_in(model, strip.cpu, range), fill_cell, &strip);
+		for (size_t k = 0; k < cells; k++)
+			used[(int)strip.signs[k]] = true;
+		row_set_text(json_array_get(section->rows, i), "strip", strip.signs);
 	}
 	add_legend(section, model, &letters, used, range.end_ns);
 }

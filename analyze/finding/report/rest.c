@@ -1,4 +1,5 @@
 /* The sentences that end a verdict: what else was judged, and what could not be. */
+#include "base/parallel.h"
 #include "base/text.h"
 #include "cause/diagnosis.h"
 #include "finding/counts.h"
@@ -9,6 +10,8 @@
 
 /* With no checkpoints, another thread is named if it waited for a CPU this part of the time. */
 #define NOTABLE_WAIT_PERCENT 5
+
+#define MOST_WAIT_PARTS 16
 
 static void say_rest_of_group(GString *text, const struct finding *finding)
 {
@@ -68,12 +71,40 @@ static void say_other_group(GString *text, const struct finding *finding)
 				       text_duration(other->wall.max_ns).s);
 }
 
+/* One task's time waiting for a CPU, summed in parts. */
+struct wait_sum {
+	const struct model *model;
+	task_id task;
+	struct range range;
+	size_t parts;
+	uint64_t ns[MOST_WAIT_PARTS];
+};
+
+static void sum_wait_part(void *context, size_t part)
+{
+	struct wait_sum *sum = context;
+
+	sum->ns[part] = budget_of(sum->model, sum->task, range_part(sum->range, part, sum->parts))
+				.ns[STATE_RUNNABLE];
+}
+
+static uint64_t sum_runnable_ns(const struct model *model, task_id task, struct range range)
+{
+	uint64_t steps = model->tasks[task]->states.count, ns = 0;
+	struct wait_sum sum = { model, task, range,
+				CLAMP(steps / PARALLEL_STEPS, 1, MOST_WAIT_PARTS) };
+
+	parallel_for(sum.parts, steps, sum_wait_part, &sum);
+	for (size_t part = 0; part < sum.parts; part++)
+		ns += sum.ns[part];
+	return ns;
+}
+
 /* The diagnosis has the figure for the interval's own thread, which saves a walk. */
 static uint64_t runnable_ns(const struct finding *finding, task_id task)
 {
 	if (task != interval_thread(finding->interval))
-		return budget_of(finding->analysis->model, task, finding->interval->range)
-			.ns[STATE_RUNNABLE];
+		return sum_runnable_ns(finding->analysis->model, task, finding->interval->range);
 
 	const struct node *waits =
 		node_state(finding->diagnosis->explanation->tree, STATE_RUNNABLE);

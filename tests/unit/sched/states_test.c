@@ -1,4 +1,5 @@
 /* One scenario for each accounting rule. APP is accounted for from 100 to 200. */
+#include "base/parallel.h"
 #include "base/warnings.h"
 #include "cause/explanation.h"
 #include "interval/cpu_use.h"
@@ -201,11 +202,32 @@ static void a_filtered_capture_credits_no_long_silence_to_others(G_GNUC_UNUSED v
 	assert_int_equal(warnings_count(stage->facts->warnings, "filtered"), 2);
 }
 
+static void a_busy_cpu_adds_up_the_same_in_parts(G_GNUC_UNUSED void **state)
+{
+	const uint64_t turns = 2 * (uint64_t)PARALLEL_STEPS;
+	g_autoptr(GArray) cues = g_array_new(FALSE, FALSE, sizeof(struct cue));
+
+	ADD(cues, START(1, 1, OTHER), START(5, 0, APP));
+	for (uint64_t at = 10; at <= 10 * turns; at += 10)
+		ADD(cues, PREEMPT(at, 0, APP, HOG), PREEMPT(at + 3, 0, HOG, APP));
+
+	g_autoptr(stage) stage = play((void *)cues->data, cues->len);
+	g_autoptr(GArray) uses = cpu_uses(stage->model, &(struct range){ 10, 10 * turns + 10 }, 1);
+	const struct cpu_use *use = &g_array_index(uses, struct cpu_use, 0);
+
+	assert_int_equal(use->tasks->len, 2);
+	assert_int_equal(share_at(use->tasks, 0)->ns, 7 * (turns - 1));
+	assert_int_equal(share_at(use->tasks, 1)->ns, 3 * turns);
+	assert_int_equal(use->unknown_ns, 7);
+	assert_int_equal(share_at(use[1].tasks, 0)->key, stage_task(stage, OTHER));
+}
+
 int main(void)
 {
-	struct CMUnitTest tests[G_N_ELEMENTS(scenarios) + 1] = {
+	struct CMUnitTest tests[G_N_ELEMENTS(scenarios) + 2] = {
 		[G_N_ELEMENTS(scenarios)] =
-			cmocka_unit_test(a_filtered_capture_credits_no_long_silence_to_others)
+			cmocka_unit_test(a_filtered_capture_credits_no_long_silence_to_others),
+		cmocka_unit_test(a_busy_cpu_adds_up_the_same_in_parts),
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(scenarios); i++)
