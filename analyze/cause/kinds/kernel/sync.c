@@ -1,5 +1,5 @@
 /* A wait in fsync() or the like: for the file's data, for the journal's thread, or for a flush. */
-#include "cause/requests.h"
+#include "cause/kernel/device_queue.h"
 
 enum {
 	OWN,

@@ -1,4 +1,4 @@
-#include "cause/kernel_wait.h"
+#include "cause/kernel/kernel_wait.h"
 
 #include <string.h>
 
