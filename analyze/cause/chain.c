@@ -7,8 +7,8 @@
 /* A sleep of under 1 ms holds too few segments to be worth deferring. */
 #define DEFERRED_SLEEP_NS NS_PER_MS
 
-/* Steps are rarely under 0.5 µs apart, so those of a shorter range are not even counted. */
-#define LONG_WALK_NS (STRETCHED_STEPS * NS_PER_US / 2)
+/* Most walks end within these, two cache lines, and then their steps need not be counted. */
+#define FEW_STEPS 16
 
 #define QUIET_CPUS 4
 
@@ -23,6 +23,7 @@ struct follower {
 	const struct cause_logs *logs;
 	uint64_t weight;	    /* how many threads' waits are being followed at once */
 	struct worker_share *share; /* of which the weight is a number of workers; or NULL */
+	unsigned int first_link, last_link; /* the depths that are walked */
 	struct segment segment;
 	struct quiet quiet[QUIET_CPUS]; /* by CPU, modulo QUIET_CPUS */
 	uint64_t in_chain; /* bit task % 64 for each link before the last, to save searching them */
@@ -116,6 +117,19 @@ static void emit_around_irqs(struct follower *follower, struct range range, caus
 		follower->quiet[(unsigned int)cpu % QUIET_CPUS] =
 			(struct quiet){ walk.steps.whole, cpu };
 	}
+}
+
+/* Notes the range without an interrupt that holds a time, or an empty one if a handler runs then.
+ */
+static void find_quiet(struct follower *follower, int cpu, uint64_t time_ns)
+{
+	struct irq_walk walk;
+
+	cursor_irq_walk(&walk, follower->walk.cursor, cpu, (struct range){ time_ns, time_ns + 1 });
+	follower->quiet[(unsigned int)cpu % QUIET_CPUS] =
+		(struct quiet){ irq_next(&walk) && walk.slice.irq == NO_IRQ ? walk.steps.whole
+									    : (struct range){ 0 },
+				cpu };
 }
 
 /* Emits a claimed part. If a task held the CPU, the interrupts that hit it are taken out. */
@@ -229,25 +243,6 @@ static void explain_turn(struct follower *follower, task_id holder, struct range
 	explain_wait(follower, &wait);
 }
 
-/* Gives a followed task's wait to visit_holders() if it can take it, and returns the rest. */
-static inline struct range visit_holders(struct follower *follower, struct range range, int cpu)
-{
-	const struct quiet *quiet = &follower->quiet[(unsigned int)cpu % QUIET_CPUS];
-	struct segment *segment = &follower->segment;
-
-	if (!follower->walk.visit_holders || !segment->depth ||
-	    segment->best_prio != NORMAL_PRIO_FROM || !state_is_asleep(follower->chain->state) ||
-	    quiet->cpu != cpu || range.start_ns < quiet->range.start_ns ||
-	    range.end_ns > quiet->range.end_ns)
-		return range;
-	segment->range = range;
-	segment->ns = follower->weight;
-	segment->cause = follower->logs->rest[WHEN_BEHIND_TASK];
-	segment->cpu = cpu;
-	range.start_ns = follower->walk.visit_holders(follower->walk.context, segment);
-	return range;
-}
-
 /* Puts off a worker's own wait for a CPU, if its pool is large. */
 static bool put_off_for_pool(const struct follower *follower, struct range range)
 {
@@ -262,7 +257,66 @@ static bool put_off_for_pool(const struct follower *follower, struct range range
 	return true;
 }
 
-static void follow_holders(struct follower *follower, struct range range)
+/* Gives a range to visit_long_walk() if it has many steps. */
+static bool hand_over(struct follower *follower, task_id task, const struct step_walk *walk)
+{
+	struct range range = { walk->range.end_ns, walk->end_ns };
+
+	if (!range_has_stretches(walk->steps, (struct step_hint){ walk->next, walk->epoch }, range))
+		return false;
+	follower->walk.visit_long_walk(follower->walk.context,
+				       &(struct long_walk){ walk->steps, task, &follower->segment,
+							    follower->weight, follower },
+				       range);
+	return true;
+}
+
+/* For a walk that has yet to start. A share's weight changes with time, so it has no sums. */
+WALK_INLINE bool is_handed_over(struct follower *follower, task_id task,
+				const struct step_walk *walk)
+{
+	if (follower->segment.depth >= follower->walk.long_walk_links ||
+	    G_LIKELY(steps_end_within(walk, FEW_STEPS)) || follower->share)
+		return false;
+
+	struct step_walk copy = *walk; /* so that the walk itself can stay in registers */
+
+	return hand_over(follower, task, &copy);
+}
+
+/* Gives the start of a wait to visit_turns(), up to so many turns, and returns how many it was. */
+WALK_INLINE uint32_t visit_turns(struct follower *follower, const struct step_walk *walk,
+				 struct range *range, uint64_t most)
+{
+	const struct link *link = &follower->chain[follower->first_link];
+	const struct quiet *quiet = &follower->quiet[(unsigned int)link->cpu % QUIET_CPUS];
+
+	if (link->via != NO_CAUSE || !walk->next || walk->epoch_ns >> 32 != range->start_ns >> 32)
+		return 0;
+	if (quiet->cpu != link->cpu || range->start_ns < quiet->range.start_ns ||
+	    range->start_ns >= quiet->range.end_ns)
+		find_quiet(follower, link->cpu, range->start_ns);
+
+	const struct step *first = &walk->steps->at[walk->next - 1], *turn = first;
+	const struct step *last = first + MIN(walk->epoch_end - walk->next, most);
+	struct range done = { range->start_ns, range->start_ns };
+
+	for (; turn < last && done.end_ns < range->end_ns && ID_OF(turn->value) > IDLE_TASK;
+	     turn++) {
+		uint64_t end_ns = MIN(walk->epoch_ns | turn[1].time_low, range->end_ns);
+
+		if (end_ns > quiet->range.end_ns)
+			break;
+		done.end_ns = end_ns;
+	}
+	if (range_ns(done))
+		follower->walk.visit_turns(follower->walk.context, link, first, done);
+	range->start_ns = done.end_ns;
+	return turn - first;
+}
+
+/* Explains a wait for a CPU by who held that CPU. */
+static void follow_holders(struct follower *follower, struct range range, bool resumes)
 {
 	const struct model *model = follower->walk.cursor->model;
 	struct link *link = &follower->chain[follower->segment.depth];
@@ -274,11 +328,17 @@ static void follow_holders(struct follower *follower, struct range range)
 
 	if (G_UNLIKELY(follower->share) && put_off_for_pool(follower, range))
 		return;
-	if (!asks)
-		range = visit_holders(follower, range, cpu);
-	if (!range_ns(range))
+	cursor_cpu_walk(&walk, follower->walk.cursor, cpu, range);
+	if (!resumes && !may_defer(follower) && is_handed_over(follower, NO_TASK, &walk.steps))
 		return;
-	for (cursor_cpu_walk(&walk, follower->walk.cursor, cpu, range); cpu_next(&walk);) {
+	if (follower->walk.visit_turns && follower->segment.depth == follower->first_link &&
+	    !asks) {
+		slices_left -= visit_turns(follower, &walk.steps, &range, slices_left);
+		if (!range_ns(range))
+			return;
+		cursor_cpu_walk(&walk, follower->walk.cursor, cpu, range);
+	}
+	while (cpu_next(&walk)) {
 		task_id holder = walk.slice.task;
 
 		if (G_UNLIKELY(!slices_left--)) {
@@ -296,39 +356,9 @@ static void follow_holders(struct follower *follower, struct range range)
 	link->holder = NO_TASK;
 }
 
-/* A share's weight changes with time, so its sums are of no use to others. */
-static inline bool may_hand_over(const struct follower *follower, struct range range)
-{
-	return follower->segment.depth < follower->walk.long_walk_links &&
-	       range_ns(range) >= LONG_WALK_NS && !follower->share;
-}
-
-/* Gives a range to visit_long_walk() if it has many steps. */
-static bool hand_over(struct follower *follower, task_id task, const struct steps *steps,
-		      struct step_hint hint, struct range range)
-{
-	if (!range_has_stretches(steps, hint, range))
-		return false;
-	if (task != NO_TASK)
-		follower->chain[follower->segment.depth] =
-			(struct link){ task, model_owner(follower->walk.cursor->model, task) };
-	follower->walk.visit_long_walk(
-		follower->walk.context,
-		&(struct long_walk){ steps, task, &follower->segment, follower->weight, follower },
-		range);
-	return true;
-}
-
-/* Explains a wait for a CPU by who held that CPU. */
 static inline void follow_cpu(struct follower *follower, struct range range)
 {
-	const struct query_cursor *cursor = follower->walk.cursor;
-	unsigned int cpu = follower->chain[follower->segment.depth].cpu;
-
-	if (!may_hand_over(follower, range) || may_defer(follower) ||
-	    !hand_over(follower, NO_TASK, &cursor->model->cpus[cpu].holders,
-		       cursor->holders[cpu % CURSOR_CPUS], range))
-		follow_holders(follower, range);
+	follow_holders(follower, range, false);
 }
 
 static bool can_follow(const struct follower *follower, task_id task)
@@ -372,8 +402,10 @@ static void follow_next_link(struct follower *follower, task_id next, struct ran
 		end_chain(follower, WHEN_UNFOLLOWED, range);
 		return;
 	}
-	if (segment->depth == CHAIN_DEPTH) {
+	if (segment->depth == follower->last_link) {
+		segment->unfollowed = next;
 		end_chain(follower, WHEN_TOO_DEEP, range);
+		segment->unfollowed = NO_TASK;
 		return;
 	}
 	if (task->parent != NO_TASK && task->born_ns > range.start_ns && generation < CHAIN_DEPTH) {
@@ -391,6 +423,25 @@ static void follow_next_link(struct follower *follower, task_id next, struct ran
 	segment->best_prio = best_prio;
 }
 
+/* Explains a wait of the thread itself for a task. */
+static void follow_first_link(struct follower *follower, task_id task, struct range range)
+{
+	const struct link *thread = follower->chain;
+	bool is_plain = state_is_asleep(thread->state) && task != thread->task;
+	bool offers = is_plain && follower->walk.take_wait && thread->prio >= NORMAL_PRIO_FROM &&
+		      task > IDLE_TASK;
+
+	for (struct range left = range; range_ns(range); range.start_ns = left.end_ns) {
+		if (offers)
+			left = follower->walk.take_wait(follower->walk.context, thread, task,
+							range);
+		if (is_plain && may_defer(follower) && range_ns(left) >= DEFERRED_SLEEP_NS)
+			defer(follower, task, left);
+		else if (range_ns(left))
+			follow_next_link(follower, task, left, 0);
+	}
+}
+
 /* Explains a claimed part by what `task` did meanwhile or, for NO_TASK, by the CPU's holders. */
 static inline void pass_on(struct follower *follower, struct range range, cause_key via,
 			   task_id task)
@@ -403,9 +454,8 @@ static inline void pass_on(struct follower *follower, struct range range, cause_
 		follow_cpu(follower, range);
 	else if (follower->walk.thread_only)
 		end_chain(follower, WHEN_UNFOLLOWED, range);
-	else if (may_defer(follower) && state_is_asleep(link->state) && task != link->task &&
-		 range_ns(range) >= DEFERRED_SLEEP_NS)
-		defer(follower, task, range);
+	else if (!follower->segment.depth)
+		follow_first_link(follower, task, range);
 	else
 		follow_next_link(follower, task, range, 0);
 	link->via = outer;
@@ -436,7 +486,7 @@ WALK_INLINE void explain_sleep(struct follower *follower, task_id task,
 		follow_waker(follower, waker, slice->range);
 }
 
-static void follow_states(struct follower *follower, task_id task, struct range range)
+static void follow_states(struct follower *follower, task_id task, struct range range, bool resumes)
 {
 	struct query_cursor *cursor = follower->walk.cursor;
 	struct link *link = &follower->chain[follower->segment.depth];
@@ -449,7 +499,10 @@ static void follow_states(struct follower *follower, task_id task, struct range 
 	cause_key work =
 		follower->logs->asked[running] ? NO_CAUSE : rest_of(follower, running, link);
 
-	for (cursor_task_walk(&walk, cursor, task, range); task_next(&walk);) {
+	cursor_task_walk(&walk, cursor, task, range);
+	if (!resumes && is_handed_over(follower, task, &walk.steps))
+		return;
+	while (task_next(&walk)) {
 		const struct task_slice *slice = &walk.slice;
 
 		if (!range_ns(slice->range))
@@ -473,20 +526,15 @@ static void follow_states(struct follower *follower, task_id task, struct range 
 
 static inline void follow(struct follower *follower, task_id task, struct range range)
 {
-	const struct query_cursor *cursor = follower->walk.cursor;
-
-	if (!may_hand_over(follower, range) ||
-	    !hand_over(follower, task, &cursor->model->tasks[task]->states,
-		       cursor->states[task % CURSOR_TASKS], range))
-		follow_states(follower, task, range);
+	follow_states(follower, task, range, false);
 }
 
 void chain_resume(const struct long_walk *walk, struct range range)
 {
 	if (walk->task == NO_TASK)
-		follow_holders(walk->follower, range);
+		follow_holders(walk->follower, range, true);
 	else
-		follow_states(walk->follower, walk->task, range);
+		follow_states(walk->follower, walk->task, range, true);
 }
 
 /* Copies all but the task and its slice. Where a task sleeps, its CPU and priority do not matter.
@@ -530,6 +578,8 @@ static void follower_init(struct follower *follower, const struct chain_walk *wa
 		follower->quiet[i] = (struct quiet){ .cpu = UNKNOWN_CPU };
 	follower->weight = 1;
 	follower->share = NULL;
+	follower->first_link = 0;
+	follower->last_link = CHAIN_DEPTH;
 	follower->in_chain = 0;
 	follower->segment =
 		(struct segment){ .best_prio = NORMAL_PRIO_FROM, .chain = follower->chain };
@@ -553,6 +603,18 @@ void chain_follow_place(const struct chain_walk *walk, const struct chain_place 
 	} else {
 		follow(&follower, place->task, range);
 	}
+}
+
+void chain_follow_alone(const struct chain_walk *walk, cause_key via, task_id task,
+			struct range range)
+{
+	struct follower follower;
+
+	follower_init(&follower, walk);
+	follower.segment.depth = follower.first_link = follower.last_link = 1;
+	follower.chain[0] =
+		(struct link){ .state = STATE_SLEEPING, .prio = NORMAL_PRIO_FROM, .via = via };
+	follow(&follower, task, range);
 }
 
 static void explain_absent(void *context, enum leg_state state, const struct awaited *awaited,
@@ -589,7 +651,7 @@ static void follow_workers(void *context, const struct worker_wait *wait, uint32
 	follower->segment.depth = 0;
 }
 
-/* Deferred waits and visit_holders() know only a constant weight, so a share does without them. */
+/* Deferred waits and bulk sums know only a constant weight, so a share does without them. */
 static void follow_share(void *context, struct worker_share *share)
 {
 	struct follower *follower = context;
@@ -597,7 +659,8 @@ static void follow_share(void *context, struct worker_share *share)
 	follower->share = share;
 	follower->weight = 1;
 	follower->walk.deferred_waits = NULL;
-	follower->walk.visit_holders = NULL;
+	follower->walk.take_wait = NULL;
+	follower->walk.visit_turns = NULL;
 	share_each_activity(share, follower->walk.cursor, explain_absent, follower);
 	if (share->is_last && share->cpu_waits)
 		share_each_cpu_wait(share, follower->walk.cursor, follow_workers, follower);

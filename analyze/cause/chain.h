@@ -22,6 +22,7 @@ struct segment {
 	unsigned int depth;
 	int best_prio;		  /* of the links before the last; at most NORMAL_PRIO_FROM */
 	const struct link *chain; /* [0] is the thread; [depth] is whose time this is */
+	task_id unfollowed;	  /* the next task, where the chain ends only for its length */
 };
 
 /*
@@ -77,12 +78,19 @@ void chain_follow(const struct model *model, task_id task, struct range range,
 		  segment_visitor *visit, void *context);
 
 /*
- * Takes a followed task's wait for a CPU in one call, in place of a segment for each holder. The
- * wait is `wait->range`, with no interrupt and no inversion in it. A holder's cause is
- * `wait->cause` with its owner, and `wait->ns` is the weight. Stops at an idle CPU, and gives the
- * time reached.
+ * Takes the start of the wait of a sleeping thread of normal priority for a task, in place of its
+ * segments. Gives the part after that which it leaves to the chain; it is asked again for any rest.
  */
-typedef uint64_t holders_visitor(void *context, const struct segment *wait);
+typedef struct range wait_taker(void *context, const struct link *thread, task_id task,
+				struct range range);
+
+/*
+ * Takes the first link's wait for a CPU in one call, in place of a segment for each holder. The
+ * range starts in the first of the CPU's steps `turns`, and ends by a later one of the same epoch.
+ * It has no idle time, interrupt or inversion, and the link has no `via`.
+ */
+typedef void turns_visitor(void *context, const struct link *link, const struct step *turns,
+			   struct range range);
 
 /* A walk of many steps of one timeline, which the chain is about to make. */
 struct long_walk {
@@ -118,15 +126,23 @@ struct chain_walk {
 	void *context;
 	GArray *deferred_waits; /* gets the thread's own long waits instead; may be NULL */
 	bool thread_only;	/* follow no task, which leaves only the thread's states right */
-	holders_visitor *visit_holders; /* may be NULL */
-	struct pool_waits *pool_waits;	/* gets legs that wait for busy threads; may be NULL */
-	unsigned int long_walk_links;	/* how many links, from the thread, give their long walks */
+	wait_taker *take_wait;	/* may be NULL */
+	turns_visitor *visit_turns;    /* may be NULL */
+	struct pool_waits *pool_waits; /* gets legs that wait for busy threads; may be NULL */
+	unsigned int long_walk_links;  /* how many links, from the thread, give their long walks */
 	long_walk_visitor *visit_long_walk;
 	struct tally *followed; /* gets each task that a link passes its time on to; may be NULL */
 };
 
 /* Gives the segments of a long walk, with NO_TASK for the tasks that its place leaves out. */
 void chain_follow_place(const struct chain_walk *walk, const struct chain_place *place,
+			struct range range);
+
+/*
+ * Gives the segments of a task that a sleeping thread of normal priority waits for, as its only
+ * link. Where that task waits for another, the segment is that of a chain that is too long.
+ */
+void chain_follow_alone(const struct chain_walk *walk, cause_key via, task_id task,
 			struct range range);
 
 /* Gives the segments of a leg, in time order; of a queued one, each worker's share in turn. */

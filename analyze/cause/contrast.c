@@ -1,6 +1,7 @@
 #include "cause/contrast.h"
 
 #include "base/search.h"
+#include "base/sort.h"
 #include "cause/arguments.h"
 #include "cause/shard.h"
 #include "cause/words.h"
@@ -12,9 +13,16 @@
 #define SEGMENTS_PER_EVENT 8
 #define SEGMENTS_ALWAYS 250000
 
-/* Estimate the cost from every 61st interval. Stop counting at 4 times the limit. */
+/* Estimate the cost from every 61st interval, or from 256. Stop counting at 4 times the limit. */
 #define TRIAL_STRIDE 61
+#define MOST_TRIED 256
 #define MISJUDGED_BY 4
+
+/*
+ * Overlapping intervals are added in the order of their ends, so many at a time. Those that end
+ * together waited for the same tasks and CPUs, whose steps are then in the CPU's cache.
+ */
+#define BATCH 16384
 
 struct counting {
 	const struct group *group;
@@ -36,29 +44,50 @@ static bool is_sampled(uint32_t ordinal, uint64_t stride)
 	return (uint32_t)(ordinal * UINT64_C(0x9e3779b9)) * stride <= UINT32_MAX;
 }
 
+static bool starts_run(const struct group *group, const struct interval *interval)
+{
+	return interval == group_interval(group, 0) || !interval_is_slow(group, interval - 1);
+}
+
+struct queued_interval {
+	uint64_t end_ns;
+	uint32_t index, is_sampled;
+};
+
 /* Counts the intervals of a class that the limit allows, and only sums the rest. */
 static void add_class(struct totals *totals, const struct interval *intervals, size_t count,
 		      const struct counting *counting, enum interval_class which)
 {
 	const struct group *group = counting->group;
-	g_autoptr(GPtrArray) uncounted = g_ptr_array_new();
+	g_autoptr(GArray) batch = g_array_new(FALSE, FALSE, sizeof(struct queued_interval));
+	const bool wants_hits = counting->strides[CLASS_SLOW] == 1;
 	uint64_t segments = 0;
 	uint32_t ordinal = 0;
 
 	totals_set_class(totals, which);
-	for (const struct interval *it = intervals; it < intervals + count; it++) {
-		if (class_of(group, it) != which)
-			continue;
-		if (is_sampled(ordinal++, counting->strides[which]) &&
-		    segments < MISJUDGED_BY * counting->limit)
-			segments += totals_add_counted(totals, it,
-						       it == group_interval(group, 0) ||
-							       !interval_is_slow(group, it - 1));
-		else
-			g_ptr_array_add(uncounted, (void *)it);
+	for (size_t next = 0; next < count;) {
+		struct queued_interval *all = (void *)g_array_set_size(batch, BATCH)->data,
+				       *it = all;
+
+		for (; next < count && it < all + BATCH; next++)
+			if (class_of(group, &intervals[next]) == which)
+				*it++ = (struct queued_interval){
+					intervals[next].range.end_ns, next,
+					is_sampled(ordinal++, counting->strides[which])
+				};
+		sort_by_key(g_array_set_size(batch, it - all),
+			    offsetof(struct queued_interval, end_ns));
+		for (it = all; it < all + batch->len; it++) {
+			const struct interval *interval = &intervals[it->index];
+
+			if (it->is_sampled && segments < MISJUDGED_BY * counting->limit)
+				segments += totals_add_counted(totals, interval,
+							       wants_hits &&
+								       starts_run(group, interval));
+			else
+				totals_add_deferred(totals, interval);
+		}
 	}
-	for (size_t i = 0; i < uncounted->len; i++)
-		totals_add_deferred(totals, uncounted->pdata[i]);
 }
 
 static void add_shard(struct totals *totals, const struct interval *intervals, size_t count,
@@ -79,25 +108,42 @@ static void count_segment(void *count, G_GNUC_UNUSED const struct segment *segme
 	++*(uint64_t *)count;
 }
 
-static uint64_t affordable_stride(const struct model *model, const struct counting *counting,
-				  enum interval_class which)
+struct trial {
+	uint64_t stride, until_next, intervals, tried, segments;
+};
+
+static void choose_strides(const struct model *model, struct counting *counting)
 {
 	const struct group *group = counting->group;
-	uint64_t count = 0, tried = 0, segments = 0;
 	struct query_cursor cursor = { model };
-	struct chain_walk walk = { &cursor, count_segment, &segments };
+	struct trial trials[CLASSES] = {
+		[CLASS_SLOW].intervals = group->slow,
+		[CLASS_TYPICAL].intervals = group->intervals->len - group->incomplete - group->slow,
+	};
 
+	for (struct trial *it = trials; it < trials + CLASSES; it++)
+		it->stride = it->until_next = MAX(TRIAL_STRIDE, it->intervals / MOST_TRIED | 1);
 	for (size_t i = 0; i < group->intervals->len; i++) {
 		const struct interval *interval = group_interval(group, i);
+		struct trial *it = &trials[class_of(group, interval)];
+		struct chain_walk walk = { &cursor, count_segment, &it->segments };
 
-		if (class_of(group, interval) != which || ++count % TRIAL_STRIDE ||
-		    segments >= counting->limit / 8)
+		if (--it->until_next)
+			continue;
+		it->until_next = it->stride;
+		if (!it->intervals || it->segments >= counting->limit / 8)
 			continue;
 		for (struct leg leg = { 0 }; interval_next_leg(interval, &leg);)
 			chain_follow_leg(&walk, &leg);
-		tried++;
+		it->tried++;
 	}
-	return tried ? segments / tried * count / counting->limit + 1 : 1;
+	for (enum interval_class which = 0; which < CLASSES; which++) {
+		const struct trial *it = &trials[which];
+
+		counting->strides[which] =
+			it->tried ? it->segments / it->tried * it->intervals / counting->limit + 1
+				  : 1;
+	}
 }
 
 /* A queued request has segments for each worker, and counting them would outweigh all else. */
@@ -122,8 +168,7 @@ static struct totals *sum_classes(const struct model *model, const struct group 
 				 .add = add_shard,
 				 .context = &counting };
 
-	counting.strides[CLASS_SLOW] = affordable_stride(model, &counting, CLASS_SLOW);
-	counting.strides[CLASS_TYPICAL] = affordable_stride(model, &counting, CLASS_TYPICAL);
+	choose_strides(model, &counting);
 	return shards_sum(model, &job);
 }
 
@@ -205,8 +250,8 @@ static void weigh_factors(struct contrast *contrast, struct totals *totals)
 			occurrences, occurrences_place(occurrences, cause_reason(&factor->cause)));
 
 		factor->extra_ns = extra_of(contrast, factor->cause.ns, factor->typical_ns);
-		factor->seen_slow = occurrence->slow;
-		factor->seen_typical = occurrence->typical;
+		factor->seen_slow = occurrence->seen[true];
+		factor->seen_typical = occurrence->seen[false];
 		if (contrast->examined_slow == contrast->slow)
 			factor->period_ns = occurrence_period(occurrence);
 	}

@@ -55,7 +55,7 @@ struct node {
 	uint64_t id;
 	uint64_t ns;
 	uint64_t times; /* separate stretches; exact only for a cause in a single interval */
-	int cpu;	/* the only one involved, or UNKNOWN_CPU */
+	int cpu;	/* the only one involved, or UNKNOWN_CPU; of use only below a waker */
 	struct example longest;
 	GPtrArray *children; /* states in their order, others the largest first; may be NULL */
 

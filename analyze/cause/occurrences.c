@@ -85,22 +85,13 @@ void occurrences_start_interval(struct occurrences *occurrences, bool slow, bool
 {
 	occurrences->interval++;
 	occurrences->slow = slow;
-	occurrences->starts_run = starts_run;
+	occurrences->starts_run = slow && starts_run;
 	occurrences->examined_slow += slow;
 	occurrences->examined_typical += !slow;
 }
 
-void occurrences_see_first(const struct occurrences *occurrences, struct occurrence *occurrence,
-			   uint64_t time_ns)
+void occurrence_add_hit(struct occurrence *occurrence, uint64_t time_ns)
 {
-	occurrence->last_interval = occurrences->interval;
-	if (!occurrences->slow) {
-		occurrence->typical++;
-		return;
-	}
-	occurrence->slow++;
-	if (!occurrences->starts_run || occurrence->irregular)
-		return;
 	add_hits(occurrence, &time_ns, 1);
 	if (occurrence->hits->len == HITS_TRIED && !occurrence_period(occurrence)) {
 		occurrence_clear(occurrence);
@@ -117,8 +108,8 @@ void occurrences_merge(struct occurrences *occurrences, const struct occurrences
 		struct occurrence *sum =
 			occurrences_at(occurrences, place_of(occurrences, part->key));
 
-		sum->slow += part->slow;
-		sum->typical += part->typical;
+		sum->seen[false] += part->seen[false];
+		sum->seen[true] += part->seen[true];
 		sum->irregular |= part->irregular;
 		if (part->hits)
 			add_hits(sum, (void *)part->hits->data, part->hits->len);

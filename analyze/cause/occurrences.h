@@ -8,12 +8,12 @@
 #include "cause/key.h"
 
 struct occurrence {
-	uint64_t
-		key; /* a cause's reason or, with KEY_SPARE_BIT, that with a name_id for its task */
-	uint64_t slow, typical;
-	GArray *hits;	/* when it first hit each slow interval that starts a run; or NULL */
-	bool irregular; /* the hits have no period, and are not kept */
-	uint64_t last_interval; /* the number, from 1, of the last interval in which it occurred */
+	/* A cause's reason or, with KEY_SPARE_BIT, that with a name_id for its task. */
+	uint64_t key;
+	GArray *hits;	  /* when it first hit each slow interval that starts a run; or NULL */
+	uint32_t seen[2]; /* in typical intervals, and in slow ones */
+	uint32_t last_interval; /* the number, from 1, of the last interval in which it occurred */
+	bool irregular;		/* the hits have no period, and are not kept */
 };
 
 struct occurrences {
@@ -23,7 +23,7 @@ struct occurrences {
 	GArray *by_place; /* struct occurrence */
 
 	/* Of the interval that is being counted. */
-	uint64_t interval;
+	uint32_t interval;
 	bool slow, starts_run;
 };
 
@@ -43,17 +43,19 @@ static inline struct occurrence *occurrences_at(const struct occurrences *occurr
 void occurrences_start_interval(struct occurrences *occurrences, bool slow, bool starts_run);
 
 /* For occurrences_see(). */
-void occurrences_see_first(const struct occurrences *occurrences, struct occurrence *occurrence,
-			   uint64_t time_ns);
+void occurrence_add_hit(struct occurrence *occurrence, uint64_t time_ns);
 
 /* Notes a segment of the current interval. */
 static inline void occurrences_see(struct occurrences *occurrences, uint32_t place,
 				   uint64_t time_ns)
 {
 	struct occurrence *occurrence = occurrences_at(occurrences, place);
+	bool is_first = occurrence->last_interval != occurrences->interval;
 
-	if (occurrence->last_interval != occurrences->interval)
-		occurrences_see_first(occurrences, occurrence, time_ns);
+	occurrence->last_interval = occurrences->interval;
+	occurrence->seen[occurrences->slow] += is_first;
+	if (occurrences->starts_run && is_first && !occurrence->irregular)
+		occurrence_add_hit(occurrence, time_ns);
 }
 
 void occurrences_merge(struct occurrences *occurrences, const struct occurrences *later);

@@ -127,9 +127,8 @@ static void sum_queued_shards(void *data, G_GNUC_UNUSED void *unused)
 /* The calling thread takes shards too, so all are summed even if no other thread can start. */
 static void sum_on_pool(struct shard_queue *queue)
 {
-	/* Shards differ in cost. With two threads a CPU, none is left to finish a long one alone.
-	 */
-	int threads = queue->job->threads ?: 2 * g_get_num_processors();
+	/* More threads than CPUs would evict one another's sums from the caches. */
+	int threads = queue->job->threads ?: g_get_num_processors();
 	int others = MIN(threads, queue->count) - 1;
 	GThreadPool *pool =
 		others ? g_thread_pool_new(sum_queued_shards, NULL, others, TRUE, NULL) : NULL;

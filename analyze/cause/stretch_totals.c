@@ -94,7 +94,7 @@ static bool meets_chain(const struct stretch_totals *kept, const struct segment 
 static void add_cause(const struct asking *asking, const struct cause *part)
 {
 	const struct segment *segment = asking->walk->segment;
-	struct cause *cause = totals_cause(asking->totals, part->via, part->key);
+	struct cause *cause = &totals_end(asking->totals, part->via, part->key)->cause;
 	uint64_t weight = asking->walk->weight;
 
 	cause->ns += weight * part->ns;

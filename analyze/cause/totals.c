@@ -40,6 +40,7 @@ void totals_free(struct totals *totals)
 	g_clear_pointer(&totals->deferred_waits, g_array_unref);
 	g_clear_pointer(&totals->pool_waits, pool_waits_free);
 	g_clear_pointer(&totals->unheld_waits, g_array_unref);
+	g_clear_pointer(&totals->kept, kept_totals_free);
 	tally_clear(&totals->delayed_by);
 	stretches_unref(totals->stretches);
 	g_free(totals);
@@ -92,9 +93,9 @@ static inline struct end *end_of(struct sums *sums, cause_key via, cause_key key
 	return &g_array_index(sums->ends, struct end, place);
 }
 
-struct cause *totals_cause(struct totals *totals, cause_key via, cause_key key)
+struct end *totals_end(struct totals *totals, cause_key via, cause_key key)
 {
-	return &end_of(totals->sums, via, key)->cause;
+	return end_of(totals->sums, via, key);
 }
 
 static void add_to_account(struct totals *totals, const struct segment *segment)
@@ -135,6 +136,7 @@ WALK_INLINE struct end *sum_segment(struct totals *totals, const struct segment 
 
 	if (thread->via != NO_CAUSE && segment->depth)
 		end->cause.followed_bits |= followed_bit(segment);
+	totals->segments++;
 	end->cause.ns += segment->ns;
 	example_offer(&end->cause.longest, segment);
 	if (G_UNLIKELY(segment_is_inversion(&totals->cursor, segment)))
@@ -157,67 +159,13 @@ static void add_segment(void *context, const struct segment *segment)
 		preemptions_add(totals->preemptions, segment);
 }
 
-static inline void count_end(struct totals *totals, struct end *end, uint64_t time_ns)
-{
-	if (G_UNLIKELY(!end->occurrence_plus_1))
-		end->occurrence_plus_1 =
-			occurrences_place(totals->occurrences, cause_reason(&end->cause)) + 1;
-	occurrences_see(totals->occurrences, end->occurrence_plus_1 - 1, time_ns);
-	totals->segments++;
-}
-
 static void count_segment(void *context, const struct segment *segment)
 {
-	count_end(context, sum_segment(context, segment), segment->range.start_ns);
-}
+	struct totals *totals = context;
 
-/* sum_segment() for each holder. Where many threads wait for each other, most segments are these.
- */
-WALK_INLINE uint64_t sum_holders(struct totals *totals, const struct segment *wait, bool counted)
-{
-	const struct link *thread = wait->chain;
-	const cause_key via = thread->via, behind = wait->cause | KEY_FOLLOWED;
-	const struct model *model = totals->cursor.model;
-	struct range done = { wait->range.start_ns, wait->range.start_ns };
-	struct cpu_walk walk;
-
-	cursor_cpu_walk(&walk, &totals->cursor, wait->cpu, wait->range);
-	for (; cpu_next(&walk) && walk.slice.task > IDLE_TASK;
-	     done.end_ns = walk.slice.range.end_ns) {
-		uint64_t ns = range_ns(walk.slice.range);
-
-		if (G_UNLIKELY(!ns))
-			continue;
-
-		struct end *end =
-			end_of(totals->sums, via, behind | model_owner(model, walk.slice.task));
-
-		end->cause.ns += wait->ns * ns;
-		if (via != NO_CAUSE)
-			end->cause.followed_bits |= followed_bit(wait);
-		if (G_UNLIKELY(ns > range_ns(end->cause.longest.range))) {
-			struct segment turn = *wait;
-
-			turn.range = walk.slice.range;
-			turn.holder = walk.slice.task;
-			example_offer(&end->cause.longest, &turn);
-		}
-		if (counted)
-			count_end(totals, end, walk.slice.range.start_ns);
-	}
-	if (totals->options.tree)
-		tree_own_state(&totals->tree, thread->state)->ns += wait->ns * range_ns(done);
-	return done.end_ns;
-}
-
-static uint64_t add_cpu_wait(void *context, const struct segment *wait)
-{
-	return sum_holders(context, wait, false);
-}
-
-static uint64_t count_cpu_wait(void *context, const struct segment *wait)
-{
-	return sum_holders(context, wait, true);
+	occurrences_see(totals->occurrences,
+			totals_occurrence(totals, sum_segment(totals, segment)),
+			segment->range.start_ns);
 }
 
 static struct chain_walk walk_of(struct totals *totals, GArray *deferred_waits, bool counted)
@@ -235,11 +183,19 @@ static struct chain_walk walk_of(struct totals *totals, GArray *deferred_waits, 
 	walk.visit_long_walk = totals_take_long_walk;
 	if (!counted && !options->preemptions)
 		walk.long_walk_links = options->tree ? 1 : CHAIN_DEPTH + 1;
-
-	/* These three need each holder's segment. */
-	if (!(options->tree && options->tree_depth) && !options->account && !options->preemptions)
-		walk.visit_holders = counted ? count_cpu_wait : add_cpu_wait;
 	return walk;
+}
+
+/*
+ * A tree's wakers, an account and preemptions each need every segment with its chain. Bulk sums
+ * take 40 bytes for each task of the trace, so they start after as many segments.
+ */
+static bool may_add_in_bulk(const struct totals *totals)
+{
+	const struct totals_options *options = &totals->options;
+
+	return !(options->tree && options->tree_depth) && !options->account &&
+	       !options->preemptions && totals->segments >= totals->cursor.model->task_count;
 }
 
 static void follow_legs(struct totals *totals, const struct interval *interval, int last_cpu,
@@ -247,6 +203,12 @@ static void follow_legs(struct totals *totals, const struct interval *interval, 
 {
 	struct chain_walk walk = walk_of(totals, deferred_waits, counted);
 
+	totals->is_counting = counted;
+	if ((counted || deferred_waits) && may_add_in_bulk(totals)) {
+		totals->kept = totals->kept ?: kept_totals_new(&totals->cursor);
+		walk.take_wait = totals_take_wait;
+		walk.visit_turns = totals_take_turns;
+	}
 	totals->sums->total_ns += range_ns(interval->range);
 	for (struct leg leg = { 0 }; interval_next_leg(interval, &leg); last_cpu = UNKNOWN_CPU) {
 		totals->last_cpu = last_cpu;
@@ -278,18 +240,21 @@ void totals_add_deferred(struct totals *totals, const struct interval *interval)
 
 uint64_t totals_add_counted(struct totals *totals, const struct interval *interval, bool starts_run)
 {
+	uint64_t before = totals->segments;
+
 	occurrences_start_interval(totals->occurrences,
 				   totals->sums == &totals->classes[CLASS_SLOW], starts_run);
 	totals->sums->intervals++;
-	totals->segments = 0;
 	follow_legs(totals, interval, UNKNOWN_CPU, NULL, true);
-	return totals->segments;
+	return totals->segments - before;
 }
 
 static void add_deferred_waits(struct totals *totals)
 {
 	struct chain_walk walk = walk_of(totals, totals->deferred_waits, false);
 
+	if (totals->kept)
+		totals_add_pending(totals);
 	if (totals->deferred_waits)
 		chain_follow_deferred(&walk);
 	if (totals->unheld_waits)

@@ -1,4 +1,4 @@
-/* What totals.c shares with stretch_totals.c. */
+/* What totals.c shares with stretch_totals.c and kept_totals.c. */
 #pragma once
 
 #include "cause/totals.h"
@@ -36,24 +36,29 @@ struct totals {
 	struct pool_waits *pool_waits; /* the same */
 	int last_cpu;		       /* where the current leg's thread last ran */
 	int first_cpu;		       /* where a thread first ran */
-	uint64_t segments;	       /* of the interval that is being counted */
+	uint64_t segments;	       /* so far, but for those of stretches */
+	bool is_counting;	       /* the current interval's causes are counted */
 
 	struct budget budget;
 	struct tally delayed_by;
 	GArray *unheld_waits; /* deferred: waits for a CPU whose holders the chain did not look up
 			       */
 
+	struct kept_totals *kept;    /* NULL until it pays */
 	struct stretches *stretches; /* NULL until a walk is long */
 	struct tally *followed;	     /* as in struct chain_walk */
 
 	struct query_cursor cursor;
 };
 
+static inline uint64_t owner_bit(task_id owner)
+{
+	return G_LIKELY(owner) ? UINT64_C(1) << owner % 64 : UINT64_MAX; /* many workers at once */
+}
+
 static inline uint64_t followed_bit(const struct segment *segment)
 {
-	task_id owner = segment->chain[1].owner;
-
-	return G_LIKELY(owner) ? UINT64_C(1) << owner % 64 : UINT64_MAX; /* many workers at once */
+	return owner_bit(segment->chain[1].owner);
 }
 
 /* Counts a migration if the thread last ran on another CPU. */
@@ -68,9 +73,26 @@ static inline void totals_run_on(struct totals *totals, int cpu)
 }
 
 /* The current class's sum for a `via` and an end, which is added if it is new. */
-struct cause *totals_cause(struct totals *totals, cause_key via, cause_key key);
+struct end *totals_end(struct totals *totals, cause_key via, cause_key key);
+
+/* The place of an end's occurrence, which is added if it is new. */
+static inline uint32_t totals_occurrence(struct totals *totals, struct end *end)
+{
+	if (G_UNLIKELY(!end->occurrence_plus_1))
+		end->occurrence_plus_1 =
+			occurrences_place(totals->occurrences, cause_reason(&end->cause)) + 1;
+	return end->occurrence_plus_1 - 1;
+}
 
 /* Adds a range of one place's timeline, and leaves nothing deferred. */
 void totals_add_place(struct totals *totals, const struct chain_place *place, struct range range);
 
 long_walk_visitor totals_take_long_walk;
+
+struct kept_totals *kept_totals_new(struct query_cursor *cursor);
+void kept_totals_free(struct kept_totals *kept);
+wait_taker totals_take_wait;
+turns_visitor totals_take_turns;
+
+/* Completes the current class's sums with what those two have taken. */
+void totals_add_pending(struct totals *totals);

@@ -232,6 +232,16 @@ WALK_INLINE void steps_walk(struct step_walk *walk, const struct steps *steps, s
 	steps_walk_hinted(walk, steps, &NO_HINT, range);
 }
 
+/* Whether a walk is sure to end within so many more steps. It reads only nearby memory. */
+WALK_INLINE bool steps_end_within(const struct step_walk *walk, uint32_t count)
+{
+	uint64_t far = (uint64_t)walk->next + count;
+
+	return far >= walk->steps->count ||
+	       (far < walk->epoch_end &&
+		(walk->epoch_ns | walk->steps->at[far].time_low) >= walk->end_ns);
+}
+
 WALK_INLINE bool steps_next(struct step_walk *walk)
 {
 	const struct steps *steps = walk->steps;

@@ -70,7 +70,7 @@ enum waker_kind {
 #define ID_OF(value) ((value)&0xffffff)
 #define TAG_OF(value) ((value) >> 24)
 
-#define CURSOR_TASKS 256
+#define CURSOR_TASKS 1024
 #define CURSOR_CPUS 128
 
 /* The stretch between two gaps of a CPU in which a task's step was last found. */
@@ -84,7 +84,7 @@ struct gap_free {
  *
  *	struct query_cursor cursor = { model };
  *
- * Its size is fixed, at 9 KB. Tasks or CPUs that share a slot only search for longer.
+ * Its size is fixed, at 21 KB. Tasks or CPUs that share a slot only search for longer.
  */
 struct query_cursor {
 	const struct model *model;
