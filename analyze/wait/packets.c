@@ -1,6 +1,7 @@
 #include "wait/packets.h"
 
 #include "base/search.h"
+#include "base/sort.h"
 
 #include <string.h>
 
@@ -15,6 +16,7 @@ struct sources {
 struct queue {
 	struct sources pending, running;
 	bool is_running, in_timer, has_run;
+	bool has_woken; /* a task, in the run that is going on */
 };
 
 struct delivery {
@@ -29,6 +31,7 @@ struct packet_log {
 	GArray *queues;	    /* struct queue by CPU */
 	bool recorded;	    /* the trace has the events that tell sources */
 	GArray *deliveries; /* in time order */
+	GArray *silent;	    /* struct silent_packet */
 	struct reach *reach;
 };
 
@@ -41,6 +44,7 @@ struct packet_log *packet_log_new(struct names *names)
 	log->hrtimer = names_intern(names, "HRTIMER", strlen("HRTIMER"));
 	log->queues = g_array_new(FALSE, TRUE, sizeof(struct queue));
 	log->deliveries = g_array_new(FALSE, FALSE, sizeof(struct delivery));
+	log->silent = g_array_new(FALSE, FALSE, sizeof(struct silent_packet));
 	return log;
 }
 
@@ -48,6 +52,7 @@ void packet_log_free(struct packet_log *log)
 {
 	g_array_unref(log->queues);
 	g_array_unref(log->deliveries);
+	g_array_unref(log->silent);
 	g_free(log);
 }
 
@@ -107,6 +112,23 @@ void packet_log_raise(struct packet_log *log, const struct event *event)
 		queue->pending.unknown = true;
 }
 
+static bool has_one_source(struct sources from)
+{
+	return from.card + from.timer + from.unknown + (from.sender != NO_TASK) == 1;
+}
+
+/* What only a timer sent, such as a delayed acknowledgement, is no task's reply. */
+static void note_silent(struct packet_log *log, struct sources from, uint64_t now_ns)
+{
+	struct silent_packet packet = { now_ns, NO_TASK, from.first_run };
+
+	if (has_one_source(from) && from.timer)
+		return;
+	if (has_one_source(from) && from.sender)
+		packet = (struct silent_packet){ from.sent_ns, from.sender, from.first_run };
+	g_array_append_val(log->silent, packet);
+}
+
 static void deliver(struct packet_log *log, struct sources from, const struct event *event,
 		    task_id task)
 {
@@ -114,7 +136,7 @@ static void deliver(struct packet_log *log, struct sources from, const struct ev
 		event->time_ns, event->wake.tid, from.first_run, { .carrier = task }
 	};
 
-	if (from.card + from.timer + from.unknown + (from.sender != NO_TASK) == 1)
+	if (has_one_source(from))
 		delivery.packet = (struct packet){ from.sender, task, from.sent_ns,
 						   from.card	? FROM_CARD
 						   : from.timer ? FROM_TIMER
@@ -129,9 +151,12 @@ void packet_log_event(struct packet_log *log, const struct event *event, task_id
 	if (event->kind == EVENT_WAKING) {
 		if (queue->is_running && log->recorded)
 			deliver(log, queue->running, event, task);
+		queue->has_woken = true;
 	} else if (event->kind == EVENT_LOST) {
 		*queue = (struct queue){ .pending.unknown = true, .has_run = queue->has_run };
 	} else if (event->irq.class == IRQ_SOFT) {
+		if (queue->is_running && log->recorded && !queue->has_woken)
+			note_silent(log, queue->running, event->time_ns);
 		queue->in_timer =
 			event->kind == EVENT_IRQ_ENTER &&
 			(event->irq.name == log->timer || event->irq.name == log->hrtimer);
@@ -149,6 +174,7 @@ void packet_log_event(struct packet_log *log, const struct event *event, task_id
 void packet_log_finish(struct packet_log *log, const struct model *model)
 {
 	log->reach = log->recorded ? model->reach : NULL;
+	sort_by_key(log->silent, offsetof(struct silent_packet, sent_ns));
 }
 
 bool packet_log_is_empty(const struct packet_log *log)
@@ -171,4 +197,17 @@ const struct packet *packet_log_find(const struct packet_log *log, int32_t tid, 
 		return &it->packet;
 	}
 	return NULL;
+}
+
+const struct silent_packet *packet_log_silent(const struct packet_log *log, struct range range,
+					      size_t *count)
+{
+	size_t first = array_first_from(log->silent, range.start_ns);
+
+	reach_need(log->reach, range);
+	*count = array_first_from(log->silent, range.end_ns) - first;
+	for (size_t i = first; log->reach && i < first + *count; i++)
+		if (g_array_index(log->silent, struct silent_packet, i).first_run)
+			reach_miss(log->reach);
+	return *count ? &g_array_index(log->silent, struct silent_packet, first) : NULL;
 }

@@ -36,3 +36,15 @@ bool packet_log_is_empty(const struct packet_log *log);
 
 /* The packet that woke a thread at exactly that time; or NULL. */
 const struct packet *packet_log_find(const struct packet_log *log, int32_t tid, uint64_t time_ns);
+
+/* A packet that woke nobody, as when it reached a thread that was awake. Its receiver is unknown.
+ */
+struct silent_packet {
+	uint64_t sent_ns;
+	task_id sender; /* NO_TASK if it came from a card or from one of several tasks */
+	bool first_run; /* private */
+};
+
+/* The first of those that were sent in a range, in time order. Sets their count. */
+const struct silent_packet *packet_log_silent(const struct packet_log *log, struct range range,
+					      size_t *count);

@@ -10,6 +10,9 @@
 #define HERE "tests/live/services/"
 #define ROUNDS 8
 #define FAST_PER_ROUND 10
+#define CLIENTS 8
+#define REQUESTS_PER_CLIENT 50
+#define SLOW_EVERY 10
 #define SLOW_NS (150 * NS_PER_MS)
 #define SLOW_QUERY "select pg_sleep(0.15);"
 
@@ -86,8 +89,40 @@ static void await_reply(int fd)
 	close(fd);
 }
 
-/* The worker serves the fast ones while each slow one waits, so the fast upstream wakes it more
- * often. */
+struct client {
+	const char *folder;
+	int number;
+};
+
+/* Asks without a pause, so that slow and fast requests of the clients begin and end together. */
+static void *run_client(void *context)
+{
+	const struct client *client = context;
+
+	for (int i = 0; i < REQUESTS_PER_CLIENT; i++) {
+		bool is_slow = (i + client->number) % SLOW_EVERY == 0;
+
+		await_reply(request(client->folder, is_slow ? "/slow" : "/fast"));
+	}
+	return NULL;
+}
+
+/* How many intervals spent most of SLOW_NS suspended for the tasks of a name. */
+static int count_waiting_for(json_t *intervals, const char *name)
+{
+	json_t *interval, *cause;
+	size_t i, k;
+	int count = 0;
+
+	json_array_foreach(intervals, i, interval)
+		json_array_foreach(json_at(interval, "causes"), k, cause)
+			count += !g_strcmp0(json_string_value(json_object_get(cause, "object")),
+					    name) &&
+				 number_at(cause, "ns") > (int64_t)SLOW_NS / 4 * 3;
+	return count;
+}
+
+/* A slow request whose reply the trace cannot tell from another's has no known upstream. */
 static void nginx_s_slow_requests_are_put_down_to_their_upstream(G_GNUC_UNUSED void **state)
 {
 	need_tracing();
@@ -98,33 +133,29 @@ static void nginx_s_slow_requests_are_put_down_to_their_upstream(G_GNUC_UNUSED v
 	g_autoptr(job) nginx = start_nginx(folder, port_of(fast), port_of(slow));
 	g_autoptr(job) recorder =
 		start_manual_command("docs/probes.md", "ngx_http", nginx->pid, folder);
+	struct client clients[CLIENTS];
+	GThread *threads[CLIENTS];
 
-	for (int round = 0; round < ROUNDS; round++) {
-		int waiting = request(folder, "/slow");
-
-		/* A request that begins or ends together with others may have no known upstream. */
-		g_usleep(SLOW_NS / NS_PER_US / 5);
-
-		int fast_ones[FAST_PER_ROUND];
-
-		for (int i = 0; i < FAST_PER_ROUND; i++)
-			fast_ones[i] = request(folder, "/fast");
-		for (int i = 0; i < FAST_PER_ROUND; i++)
-			await_reply(fast_ones[i]);
-		await_reply(waiting);
+	for (int i = 0; i < CLIENTS; i++) {
+		clients[i] = (struct client){ folder, i };
+		threads[i] = g_thread_new("client", run_client, &clients[i]);
 	}
+	for (int i = 0; i < CLIENTS; i++)
+		g_thread_join(threads[i]);
 
 	g_autoptr(json_t) report = finish(recorder, folder);
+	g_autoptr(json_t) all =
+		shell_json(CPFTRACE " report --json --intervals all %s/trace.dat", folder);
 	const char *verdict = text_at(report, "groups.0.verdict");
+	int slow_count = CLIENTS * REQUESTS_PER_CLIENT / SLOW_EVERY;
+	int named = count_waiting_for(json_at(all, "groups.0.intervals"), "billing");
 
 	stop_server(nginx, SIGTERM);
-	print_message("# %s\n", verdict);
-	assert_int_equal(number_at(report, "groups.0.count"), ROUNDS * (1 + FAST_PER_ROUND));
-	assert_int_equal(number_at(report, "groups.0.leads.0.tid"), slow->pid);
-	assert_true(number_at(report, "groups.0.leads.0.extra_ns") >
-		    (int64_t)(ROUNDS * SLOW_NS / 4 * 3));
+	print_message("# %d of %d are named. %s\n", named, slow_count, verdict);
+	assert_int_equal(number_at(report, "groups.0.count"), CLIENTS * REQUESTS_PER_CLIENT);
+	assert_in_range(named, slow_count / 3, slow_count);
+	assert_int_equal(count_waiting_for(json_at(all, "groups.0.intervals"), "catalog"), 0);
 	assert_contains(verdict, "billing");
-	assert_lacks(verdict, "catalog");
 }
 
 static void postgresql_s_slow_queries_are_grouped_by_their_text(G_GNUC_UNUSED void **state)

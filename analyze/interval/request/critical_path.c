@@ -6,6 +6,9 @@
 #include "sched/walk.h"
 #include "wait/log.h"
 
+/* With more packets than this while a thread is awake, none is taken for its reply. */
+#define MOST_SILENT_PACKETS 256
+
 /* At which sleeps the walk leaves a task. It never does at a wait for a lock or for a disk. */
 enum walk_rule {
 	HANDED_OVER, /* those that a task of a process with checkpoints ended */
@@ -272,17 +275,98 @@ static task_id walk_wakers(struct path_finder *finder, task_id thread, task_id t
 	return task;
 }
 
+/* A request on a thread that has others. */
+struct shared_request {
+	task_id thread;
+	uint64_t start_ns;
+	uint64_t first_wait_ns; /* when the thread first waited for any event */
+};
+
+/* When a request's thread set a task to work, through any wakers in between. */
+enum set_to_work {
+	SET_UNSEEN,   /* before the request, or the thread did not: it may have had a backlog */
+	SET_AT_FIRST, /* before the thread first waited in the request */
+	SET_LATER,
+};
+
+/* Leaves `legs` as they were. */
+static enum set_to_work when_set_to_work(struct path_finder *finder,
+					 const struct shared_request *request, task_id task,
+					 uint64_t time_ns, GArray *legs)
+{
+	struct range rest = { request->start_ns, time_ns };
+	size_t before = legs->len;
+
+	task = walk_wakers(finder, request->thread, task, &rest, legs, before + LIMIT_PATH_TASKS);
+	g_array_set_size(legs, before);
+	if (task != request->thread || !range_ns(rest))
+		return SET_UNSEEN;
+	return rest.end_ns <= request->first_wait_ns ? SET_AT_FIRST : SET_LATER;
+}
+
+/*
+ * The reply that reached the thread between `woken` and the request's end, and so woke nobody: the
+ * first packet of the one task that was set to work at first. NULL if another could be the reply.
+ */
+static const struct silent_packet *silent_reply(struct path_finder *finder,
+						const struct shared_request *request,
+						const struct stop *woken, uint64_t end_ns,
+						GArray *legs)
+{
+	const struct wait_log *waits = finder->model->waits;
+	struct range awake = { woken->time_ns, end_ns };
+	const struct silent_packet *packets = NULL, *reply = NULL;
+	size_t count = 0;
+
+	if (waits && !wait_log_paused(waits, awake))
+		packets = packet_log_silent(wait_log_packets(waits), awake, &count);
+	if (!count || count > MOST_SILENT_PACKETS ||
+	    when_set_to_work(finder, request, woken->next, woken->time_ns, legs) != SET_LATER)
+		return NULL;
+	for (const struct silent_packet *it = packets; it < packets + count; it++) {
+		if (it->sender == request->thread || (reply && it->sender == reply->sender))
+			continue;
+
+		enum set_to_work when =
+			when_set_to_work(finder, request, it->sender, it->sent_ns, legs);
+
+		if (when == SET_UNSEEN || (when == SET_AT_FIRST && reply))
+			return NULL;
+		reply = when == SET_AT_FIRST ? it : reply;
+	}
+	return reply;
+}
+
+/* Appends the legs of a request whose reply woke nobody. False if that reply is not known. */
+static bool walk_silent_reply(struct path_finder *finder, const struct shared_request *request,
+			      uint64_t end_ns, GArray *legs)
+{
+	struct stop woken = last_stop(finder, INTERLEAVED, request->thread, end_ns);
+	const struct silent_packet *reply = silent_reply(finder, request, &woken, end_ns, legs);
+
+	if (!reply)
+		return false;
+
+	struct range rest = { request->start_ns, reply->sent_ns };
+
+	legs_add(legs, (struct leg){ { reply->sent_ns, end_ns }, LEG_ACTIVE, request->thread });
+	walk_wakers(finder, request->thread, reply->sender, &rest, legs,
+		    legs->len + LIMIT_PATH_TASKS);
+	legs_add(legs, (struct leg){ rest, LEG_ACTIVE, request->thread });
+	return true;
+}
+
 /*
  * The first thread has other requests, so the path leaves it for whoever ended its last wait. A
  * reply that comes while the thread is awake wakes nobody, so that task may have answered another
  * request. It counts if the thread set it to work before it first waited in this request, or else
- * if the thread names no other request where the path leaves it and where it returns.
+ * if the thread names no other request where the path leaves it and where it returns. False if some
+ * time is left unknown.
  */
-static void walk_interleaved(struct path_finder *finder, const struct mark *first,
-			     struct range rest, GArray *legs)
+static bool walk_by_wakers(struct path_finder *finder, const struct mark *first,
+			   uint64_t first_wait_ns, struct range rest, GArray *legs)
 {
 	task_id thread = first->task;
-	uint64_t first_wait_ns = next_wait_ns(finder, thread, rest.start_ns);
 	size_t most_legs = legs->len + LIMIT_PATH_TASKS;
 
 	for (int hops = 0; hops < LIMIT_PATH_TASKS; hops++) {
@@ -290,7 +374,7 @@ static void walk_interleaved(struct path_finder *finder, const struct mark *firs
 
 		legs_add(legs, (struct leg){ take_after(&rest, &stop), LEG_ACTIVE, thread });
 		if (!range_ns(rest))
-			return;
+			return true;
 
 		struct range earlier = rest;
 		size_t sure = legs->len;
@@ -312,9 +396,27 @@ static void walk_interleaved(struct path_finder *finder, const struct mark *firs
 	/* What held the thread up in between may have held up only its other requests. */
 	struct stop first_wait = { MIN(first_wait_ns, rest.end_ns) };
 
-	legs_add(legs, (struct leg){ take_after(&rest, &first_wait), LEG_SUSPENDED,
-				     .event = AWAITED_AMONG_REQUESTS });
+	struct range unknown = take_after(&rest, &first_wait);
+
+	legs_add(legs, (struct leg){ unknown, LEG_SUSPENDED, .event = AWAITED_AMONG_REQUESTS });
 	legs_add(legs, (struct leg){ rest, LEG_ACTIVE, thread });
+	return !range_ns(unknown);
+}
+
+static void walk_interleaved(struct path_finder *finder, const struct mark *first,
+			     struct range range, GArray *legs)
+{
+	struct shared_request request = { first->task, range.start_ns,
+					  next_wait_ns(finder, first->task, range.start_ns) };
+	size_t before = legs->len;
+
+	if (walk_by_wakers(finder, first, request.first_wait_ns, range, legs))
+		return;
+
+	size_t unsure = legs->len - before;
+
+	if (walk_silent_reply(finder, &request, range.end_ns, legs))
+		g_array_remove_range(legs, before, unsure);
 }
 
 void path_between(struct path_finder *finder, const struct mark *first, const struct mark *last,

@@ -1,4 +1,6 @@
-"""An HTTP server that sleeps before each reply. usage: upstream.py NAME SECONDS
+"""An HTTP server that sleeps before each reply, in a thread of its own.
+
+usage: upstream.py NAME SECONDS
 
 It takes the name as its own, and prints "port N" once it listens on the loopback address.
 """
@@ -20,6 +22,6 @@ class Handler(socketserver.StreamRequestHandler):
 
 Path("/proc/self/comm").write_text(sys.argv[1])
 socketserver.TCPServer.request_queue_size = 64
-with socketserver.TCPServer(("127.0.0.1", 0), Handler) as server:
+with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
     print("port", server.server_address[1], flush=True)
     server.serve_forever()
