@@ -109,39 +109,20 @@ void builder_apply(struct builder *builder, const struct event *event)
 	apply(builder, event);
 }
 
-/* apply() for a switch or a wake-up that needs only its handler, as nearly all do; else false. */
-static inline bool apply_usual(struct builder *builder, const struct event *event)
-{
-	struct live_cpu *live = &builder->cpus[event->cpu];
-	uint32_t usual =
-		builder->model->seen & ~builder->listened_kinds &
-		(EVENT_BIT(EVENT_SWITCH) | EVENT_BIT(EVENT_WAKING) | EVENT_BIT(EVENT_WAKEUP));
-
-	if (!(usual & EVENT_BIT(event->kind)) || event_holder(event) != live->tid ||
-	    live->tid < 0 || event->time_ns - live->last_seen_ns > SILENCE_NS ||
-	    still_running_on(builder, event) != UNKNOWN_CPU)
-		return false;
-	live->last_seen_ns = event->time_ns;
-	(event->kind == EVENT_SWITCH ? on_switch : on_wake)(builder, event);
-	return true;
-}
-
 /* Returns how many events it applied. */
-static size_t apply_until_contradiction(struct builder *builder,
-					const struct event *restrict events, size_t count)
+static size_t apply_until_contradiction(struct builder *builder, const struct event *events,
+					size_t count)
 {
-	for (const struct event *event = events; event < events + count; event++) {
-		/* Another CPU wrote the events. */
-		__builtin_prefetch(event + MIN(24, events + count - event));
+	const struct event *event = events, *end = events + count;
+
+	for (; (event = apply_usual(builder, event, end)) < end; event++) {
 		if (G_UNLIKELY(event->cpu >= builder->cpu_count))
 			cpus_extend(builder, event->cpu);
-		if (G_LIKELY(apply_usual(builder, event)))
-			continue;
 		if (G_UNLIKELY(contradicts(builder, event)))
-			return event - events;
+			break;
 		apply(builder, event);
 	}
-	return count;
+	return event - events;
 }
 
 /* An unprivileged recording's marks do not say which CPU they were on, or that nothing else ran. */

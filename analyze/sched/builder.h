@@ -15,8 +15,8 @@ struct listener {
 	void *context;
 
 	/*
-	 * May be NULL. Asked after each EVENT_EXTRA for more kinds that it wants from then on. A
-	 * switch or a wake-up that nobody wants takes a shorter way.
+	 * May be NULL. Asked after each EVENT_EXTRA for more kinds that it wants from then on,
+	 * since calls for every switch and wake-up are costly.
 	 */
 	uint32_t (*more_kinds)(const void *context);
 };

@@ -187,6 +187,13 @@ void task_lose_state(struct builder *builder, struct live_task *task, uint64_t t
 void on_switch(struct builder *builder, const struct event *event);
 void on_lost(struct builder *builder, const struct event *event);
 
+/*
+ * builder_apply() for as long as the events are switches and wake-ups that agree with the model, as
+ * nearly all are. Returns the first other event, or `end`.
+ */
+const struct event *apply_usual(struct builder *builder, const struct event *event,
+				const struct event *end);
+
 /* Lists the time that an EVENT_LOST covers in its CPU's losses, and returns it. */
 struct range loss_add(struct builder *builder, const struct event *event);
 

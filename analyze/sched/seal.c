@@ -36,6 +36,14 @@ static uint64_t open_from(const struct builder *builder)
 	return MIN(from_ns, model->window.end_ns);
 }
 
+/* The first step from `index` on that follows one with no holder; or the number of steps. */
+static uint32_t next_gap_end(const struct steps *holders, uint32_t index)
+{
+	while (index && index < holders->count && holders->at[index - 1].value != NO_TASK)
+		index++;
+	return index;
+}
+
 /*
  * Lists the stretches with no known holder that end at or after `from_ns` and start before
  * `until_ns`. On a CPU with no records yet, that is all the time so far.
@@ -44,10 +52,8 @@ static void add_gaps(struct cpu *cpu, struct range window, uint64_t from_ns, uin
 {
 	const struct steps *holders = &cpu->holders;
 
-	for (uint32_t i = steps_before(holders, from_ns); i < holders->count; i++) {
-		if (i && holders->at[i - 1].value != NO_TASK)
-			continue;
-
+	for (uint32_t i = steps_before(holders, from_ns);
+	     (i = next_gap_end(holders, i)) < holders->count; i++) {
 		struct range gap = { i ? steps_time(holders, i - 1) : window.start_ns,
 				     steps_time(holders, i) };
 

@@ -1,7 +1,8 @@
 /* Switches and losses: which task is on each CPU (its holder), and what state each task is in. */
-#include "sched/builder_private.h"
+#include "sched/lookahead.h"
 
 #define HOTPLUG_SLICES 16
+#define PREFETCHED_EVENTS 24
 
 /* A wake-up of a running task ends its next sleep only if the task was on its way into that. */
 #define RACING_WAKE_NS (100 * NS_PER_US)
@@ -49,17 +50,29 @@ static inline void prefetch_next_line(const struct steps *steps)
 			   1);
 }
 
-G_ALWAYS_INLINE static inline void set_holder(struct builder *builder, uint32_t cpu,
-					      struct live_task *task, uint64_t since_ns)
+/* One CPU's parts, which are looked up once for an event. */
+struct cpu_parts {
+	uint32_t number;
+	struct live_cpu *live;
+	struct steps *holders;
+};
+
+static inline struct cpu_parts parts_of(const struct builder *builder, uint32_t cpu)
 {
-	builder->cpus[cpu].holder = task;
-	builder->cpus[cpu].tid = task->record_tid;
+	return (struct cpu_parts){ cpu, &builder->cpus[cpu], &builder->model->cpus[cpu].holders };
+}
+
+G_ALWAYS_INLINE static inline void set_holder(struct cpu_parts cpu, struct live_task *task,
+					      uint64_t since_ns)
+{
+	cpu.live->holder = task;
+	cpu.live->tid = task->record_tid;
 	task->has_known_start = true;
 	task->waking = false;
-	steps_add(&builder->model->cpus[cpu].holders, since_ns, task->id);
-	enter_state(task, since_ns, state_of(task, STATE_RUNNING, cpu));
-	prefetch_next_line(&builder->model->cpus[cpu].holders);
+	prefetch_next_line(cpu.holders);
+	steps_add(cpu.holders, since_ns, task->id);
 	prefetch_next_line(&task->task.states);
+	enter_state(task, since_ns, state_of(task, STATE_RUNNING, cpu.number));
 }
 
 /* From a time on, the CPU's holder is unknown, and so is the state of the task that held it. */
@@ -152,11 +165,11 @@ void correct_holder(struct builder *builder, const struct event *event)
 				    state_of(task, STATE_UNKNOWN, event->cpu));
 	}
 	live->started = cpu->present = true;
-	set_holder(builder, event->cpu, task, since_ns);
+	set_holder(parts_of(builder, event->cpu), task, since_ns);
 }
 
-static inline void switch_out(struct builder *builder, const struct event *event,
-			      struct live_task *task)
+G_ALWAYS_INLINE static inline void switch_out(struct builder *builder, struct cpu_parts cpu,
+					      const struct event *event, struct live_task *task)
 {
 	static const struct {
 		uint8_t state, ending;
@@ -171,10 +184,9 @@ static inline void switch_out(struct builder *builder, const struct event *event
 
 	task->prio = event->sw.prev_prio;
 	task_name(task, event->sw.prev_comm, event->time_ns);
-	steps_replace_last(&builder->model->cpus[event->cpu].holders,
-			   TAGGED(task->id, outcomes[leaving].ending));
+	steps_replace_last(cpu.holders, TAGGED(task->id, outcomes[leaving].ending));
 
-	union state_value value = state_of(task, outcomes[leaving].state, event->cpu);
+	union state_value value = state_of(task, outcomes[leaving].state, cpu.number);
 
 	if (leaving == LEFT_RUNNABLE) {
 		value.origin = event->sw.next_tid ? WAIT_PREEMPTED : WAIT_THROTTLED;
@@ -184,8 +196,9 @@ static inline void switch_out(struct builder *builder, const struct event *event
 	} else if (G_UNLIKELY(leaving == LEFT_DEAD)) {
 		value.bits = 0;
 		task->task.died_ns = MAX(event->time_ns, 1);
+	} else if (G_UNLIKELY(leaving == LEFT_UNKNOWN)) {
+		builder->counts.unknown_states++;
 	}
-	builder->counts.unknown_states += leaving == LEFT_UNKNOWN;
 	enter_state(task, event->time_ns, value);
 }
 
@@ -212,9 +225,29 @@ G_GNUC_NO_INLINE static void switch_in_unqueued(struct builder *builder, const s
 	}
 }
 
+static inline bool is_queued_on(const struct live_task *task, uint32_t cpu)
+{
+	union state_value now = state_now(task);
+
+	return (now.state == STATE_RUNNABLE && now.cpu_plus_1 == cpu + 1) || task->id == IDLE_TASK;
+}
+
+G_ALWAYS_INLINE static inline void switch_in(struct builder *builder, struct cpu_parts cpu,
+					     const struct event *event, struct live_task *prev,
+					     struct live_task *next)
+{
+	cpu.live->left_tid = event->sw.prev_tid;
+	next->prio = event->sw.next_prio;
+	task_name(next, event->sw.next_comm, event->time_ns);
+	set_holder(cpu, next, event->time_ns);
+	if (G_UNLIKELY(cpu.live->depth || next->softirq))
+		irq_switch(builder, event, prev, next);
+}
+
 void on_switch(struct builder *builder, const struct event *event)
 {
-	struct live_cpu *live = &builder->cpus[event->cpu];
+	struct cpu_parts cpu = parts_of(builder, event->cpu);
+	struct live_cpu *live = cpu.live;
 
 	if (G_UNLIKELY(event->sw.prev_tid < 0 || event->sw.next_tid < 0)) {
 		if (live->holder)
@@ -229,20 +262,61 @@ void on_switch(struct builder *builder, const struct event *event)
 	struct live_task *prev = live->holder;
 
 	if (G_LIKELY(prev))
-		switch_out(builder, event, prev);
-	live->left_tid = event->sw.prev_tid;
+		switch_out(builder, cpu, event, prev);
 
 	struct live_task *next = task_get(builder, event->sw.next_tid);
-	union state_value now = state_now(next);
 
-	if (G_UNLIKELY(now.state != STATE_RUNNABLE || now.cpu_plus_1 != event->cpu + 1) &&
-	    next->id != IDLE_TASK)
+	if (G_UNLIKELY(!is_queued_on(next, cpu.number)))
 		switch_in_unqueued(builder, event, next);
-	next->prio = event->sw.next_prio;
-	task_name(next, event->sw.next_comm, event->time_ns);
-	set_holder(builder, event->cpu, next, event->time_ns);
-	if (G_UNLIKELY(live->depth || next->softirq))
-		irq_switch(builder, event, prev, next);
+	switch_in(builder, cpu, event, prev, next);
+}
+
+/* False, with nothing done, if the switch contradicts the model. */
+G_ALWAYS_INLINE static inline bool apply_switch(struct builder *builder, struct cpu_parts cpu,
+						const struct event *event, struct live_task *prev)
+{
+	struct live_task *next = task_lookup(builder, event->sw.next_tid);
+
+	if (G_LIKELY(next && is_queued_on(next, cpu.number) && !next->task.died_ns)) {
+		cpu.live->last_seen_ns = event->time_ns;
+		switch_out(builder, cpu, event, prev);
+		switch_in(builder, cpu, event, prev, next);
+	} else if (still_running_on(builder, event) == UNKNOWN_CPU) {
+		cpu.live->last_seen_ns = event->time_ns;
+		on_switch(builder, event);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+const struct event *apply_usual(struct builder *builder, const struct event *event,
+				const struct event *end)
+{
+	const uint32_t usual =
+		builder->model->seen &
+		(EVENT_BIT(EVENT_SWITCH) | EVENT_BIT(EVENT_WAKING) | EVENT_BIT(EVENT_WAKEUP));
+
+	for (; event < end && usual >> event->kind & 1 && event->cpu < builder->cpu_count;
+	     event++) {
+		struct cpu_parts cpu = parts_of(builder, event->cpu);
+		struct live_task *holder = cpu.live->holder;
+
+		/* Another CPU may have written the events. */
+		__builtin_prefetch((void *)((uintptr_t)event + PREFETCHED_EVENTS * sizeof(*event)));
+		if (G_UNLIKELY(event_holder(event) != cpu.live->tid || cpu.live->tid < 0 ||
+			       event->time_ns - cpu.live->last_seen_ns > SILENCE_NS))
+			break;
+		if (event->kind != EVENT_SWITCH) {
+			cpu.live->last_seen_ns = event->time_ns;
+			on_wake(builder, event);
+		} else if (!apply_switch(builder, cpu, event, holder)) {
+			break;
+		}
+		if (builder->listened_kinds >> event->kind & 1)
+			builder_tell_listeners(builder, event, holder->id);
+	}
+	return event;
 }
 
 struct range loss_add(struct builder *builder, const struct event *event)
