@@ -408,16 +408,36 @@ bool decoder_decode_run(struct decoder *decoder, struct event **events, uint16_t
 	return added;
 }
 
-G_GNUC_NO_INLINE static size_t decode_and_keep(struct decoder *helper, struct event *event,
-					       const uint8_t *data, size_t size)
+/* Copies the events of the page's next records for as long as the cache has them. */
+G_GNUC_NO_INLINE static struct event *copy_repeats(struct record_cache *records, struct page *page,
+						   uint16_t cpu, struct event *event,
+						   const struct event *last)
 {
-	size_t added = decode(helper, event, data, size);
+	const uint8_t *next = page->next, *end = page->end;
+	uint64_t time_ns = page->time;
 
-	if (helper->cache.refused)
-		return 0;
-	if (added == 1)
-		record_cache_keep(helper->records, data, size, event);
-	return added;
+	for (; end - next >= 4 && event <= last; event++) {
+		struct page_entry entry = entry_at(next, false);
+		size_t size = (size_t)entry.type * 4;
+
+		/* The types of long entries give sizes that the cache does not take. */
+		const struct event *known = size + 4 <= (size_t)(end - next)
+						    ? record_cache_find(records, next + 4, size)
+						    : NULL;
+
+		if (!known)
+			break;
+
+		/* Another CPU has read this memory last. */
+		__builtin_prefetch((char *)event + WRITE_PREFETCH_BYTES, 1);
+		*event = *known;
+		event->time_ns = time_ns += entry.delta;
+		event->cpu = cpu;
+		next += 4 + size;
+	}
+	page->next = next;
+	page->time = time_ns;
+	return event;
 }
 
 size_t decoder_decode_page(struct decoder *helper, struct slice bytes, uint16_t cpu,
@@ -425,45 +445,39 @@ size_t decoder_decode_page(struct decoder *helper, struct slice bytes, uint16_t 
 {
 	const struct page_layout *layout = &helper->setup.layout;
 	struct cursor header = { bytes, layout->big_endian };
-	uint64_t latest_ns = *start_ns = take_number(&header, 8);
 	struct event *event = events;
-	struct record_cache *records = helper->records;
-	struct page opened;
+	struct page page;
 
+	*start_ns = take_number(&header, 8);
 	helper->balance -= (int64_t)bytes.size;
-	page_open(&opened, layout, bytes.at, bytes.size);
-	if (opened.damaged || opened.lost || room < MAX_RECORD_EVENTS)
-		return 0;
-
-	struct page page = opened; /* a copy, which stays in registers */
-	size_t found_bytes = 0;
-
 	helper->cache.refused = false;
-	for (const struct event *last = events + room - MAX_RECORD_EVENTS; page_next(&page);) {
-		if (G_UNLIKELY(page.time < latest_ns || event > last))
+	page_open(&page, layout, bytes.at, bytes.size);
+	if (page.damaged || page.lost || page.time > LATEST_NS || room < MAX_RECORD_EVENTS)
+		return 0;
+	for (const struct event *last = events + room - MAX_RECORD_EVENTS;;) {
+		const uint8_t *from = page.next;
+
+		if (!page.big_endian)
+			event = copy_repeats(helper->records, &page, cpu, event, last);
+		helper->balance += 2 * (page.next - from);
+
+		uint64_t latest_ns = page.time;
+
+		if (!page_next(&page))
+			return page.damaged || latest_ns > LATEST_NS ? 0 : event - events;
+		if (page.time < latest_ns || page.time > LATEST_NS || event > last)
 			return 0;
-		latest_ns = page.time;
-
-		/* Another CPU has read this memory last. */
-		__builtin_prefetch((char *)event + WRITE_PREFETCH_BYTES, 1);
-
-		const struct event *known = record_cache_find(records, page.data, page.size);
-
-		if (known) {
-			*event = *known;
-			found_bytes += page.size;
-		}
 		event->time_ns = page.time;
 		event->cpu = cpu;
 
-		size_t added = known ? 1 : decode_and_keep(helper, event, page.data, page.size);
+		size_t added = decoder_decode(helper, event, page.data, page.size);
 
-		if (G_UNLIKELY(!added))
+		if (!added || helper->cache.refused)
 			return 0;
+		if (added == 1)
+			record_cache_keep(helper->records, page.data, page.size, event);
 		event += added;
 	}
-	helper->balance += 2 * (int64_t)found_bytes;
-	return page.damaged || latest_ns > LATEST_NS ? 0 : event - events;
 }
 
 bool decoder_take_repeated(struct decoder *helper)

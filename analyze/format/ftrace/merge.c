@@ -411,7 +411,7 @@ size_t merge_copy_run(struct merge *merge, struct event **events, size_t most)
 	for (; from != end && from->time_ns < end_ns; from++) {
 		if (from->kind != EVENT_EXTRA && records++ == most)
 			break;
-		__builtin_prefetch((const char *)from + RUN_PREFETCH_BYTES);
+		__builtin_prefetch((const char *)from + RUN_PREFETCH_BYTES, 0, 2);
 		*to++ = *from;
 	}
 	if (to != *events)

@@ -86,15 +86,9 @@ static inline bool page_next(struct page *page)
 		if (!entry_is_long(entry)) {
 			page->damaged = true;
 			page->next = page->end;
-			return false;
-		}
-
-		struct page copy = *page; /* so that a caller's page can stay in registers */
-		bool is_record = page_pass_long_entry(&copy, entry.type, entry.delta);
-
-		*page = copy;
-		if (is_record)
+		} else if (page_pass_long_entry(page, entry.type, entry.delta)) {
 			return true;
+		}
 	}
 	return false;
 }
