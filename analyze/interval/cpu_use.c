@@ -88,6 +88,25 @@ struct cpu_use cpu_use_in(const struct model *model, uint32_t cpu, struct range 
 	return use_in((struct use_sum){ model, .cpu = cpu }, range);
 }
 
+task_id cpu_main_owner(const struct model *model, uint32_t cpu, struct range range)
+{
+	struct use_sum sum = { model, .cpu = cpu };
+
+	walk_holders(&sum, range);
+
+	const GArray *shares = sum.tasks.shares;
+	struct share most = { .key = NO_TASK, .ns = sum.unknown_ns };
+
+	for (size_t i = 0; shares && i < shares->len; i++) {
+		const struct share *share = share_at(shares, i);
+
+		if (share->ns > most.ns || (share->ns == most.ns && share->key < most.key))
+			most = *share;
+	}
+	tally_clear(&sum.tasks);
+	return most.key;
+}
+
 /* Skips the slices between ranges and the ranges within a slice, so an idle CPU costs little. */
 static struct cpu_use cpu_use_of(const struct model *model, uint32_t cpu, const struct cover *cover)
 {

@@ -17,6 +17,9 @@ uint64_t cpu_steps_in(const struct model *model, uint32_t cpu, struct range rang
 /* One CPU in one range. The caller frees `tasks`. */
 struct cpu_use cpu_use_in(const struct model *model, uint32_t cpu, struct range range);
 
+/* Who ran for the largest part of a range; NO_TASK if no less of it is unknown. */
+task_id cpu_main_owner(const struct model *model, uint32_t cpu, struct range range);
+
 /* A struct cpu_use for each traced CPU, over ranges that do not overlap. May use threads. */
 GArray *cpu_uses(const struct model *model, const struct range *ranges, size_t count);
 

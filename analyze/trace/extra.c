@@ -14,12 +14,21 @@ static const char *without_system(const struct event_type *row)
 	return colon ? colon + 1 : row->name;
 }
 
+/* Most rows have no wildcard, and compiling their patterns took a tenth of a short report. */
+static bool row_matches(const struct event_type *row, const char *name)
+{
+	const char *pattern = without_system(row);
+
+	return strchr(pattern, '*') ? g_pattern_match_simple(pattern, name)
+				    : !strcmp(pattern, name);
+}
+
 struct extra_matches extra_types_match(const struct extra_types *types, const char *name)
 {
 	struct extra_matches matches = { 0 };
 
 	for (size_t i = 0; i < types->count && matches.count < MAX_EXTRAS; i++)
-		if (g_pattern_match_simple(without_system(types->rows[i]), name))
+		if (row_matches(types->rows[i], name))
 			matches.rows[matches.count++] = i;
 	return matches;
 }
@@ -33,8 +42,7 @@ void extra_types_check(const struct extra_types *types)
 		for (size_t k = 0; k < MAX_VALUES && row->values[k].field; k++)
 			words += 1 + is_wide(&row->values[k]);
 		for (size_t k = 0; k < types->count; k++)
-			sharers += g_pattern_match_simple(without_system(types->rows[k]),
-							  without_system(row));
+			sharers += row_matches(types->rows[k], without_system(row));
 		if (words > EXTRA_WORDS)
 			g_error("the values of the row %s take more than %d words", row->name,
 				EXTRA_WORDS);

@@ -5,42 +5,53 @@
 #define HINTS 64
 
 /*
- * How many of a task's sleeps start by a time. Each kind of cause asks about the same wait, and the
- * next wait is near, so each thread keeps hints. A wrong hint only costs the search.
+ * How many of a task's sleeps started by the time last asked for. Each kind of cause asks about the
+ * same wait, and the next wait is near, so each thread keeps hints. A wrong one costs a search.
  */
-static size_t sleeps_until(const struct waiter *waiter, task_id task, uint64_t time_ns)
-{
-	static __thread uint32_t hints[HINTS];
-	size_t count = waiter->sleeps->len, next = MIN(hints[task % HINTS], count);
+static __thread uint32_t hints[HINTS];
 
-	if (next < count && sleep_at(waiter, next)->range.start_ns <= time_ns)
-		next++;
-	if ((next && sleep_at(waiter, next - 1)->range.start_ns > time_ns) ||
-	    (next < count && sleep_at(waiter, next)->range.start_ns <= time_ns))
-		next = array_first_from(waiter->sleeps, time_ns + 1);
-	return hints[task % HINTS] = next;
+static inline bool is_count_until(const struct waiter *waiter, size_t count, uint64_t time_ns)
+{
+	size_t all = waiter->sleeps->len;
+
+	return count <= all && (!count || sleep_at(waiter, count - 1)->range.start_ns <= time_ns) &&
+	       (count == all || sleep_at(waiter, count)->range.start_ns > time_ns);
 }
 
-static const struct blocked *sleep_around(const struct waiter *waiter, task_id task,
-					  uint64_t time_ns)
+static inline const struct blocked *sleep_around(const struct waiter *waiter, size_t count,
+						 uint64_t time_ns)
 {
-	size_t next = sleeps_until(waiter, task, time_ns);
-
-	return next && time_ns < sleep_at(waiter, next - 1)->range.end_ns
-		       ? sleep_at(waiter, next - 1)
+	return count && time_ns < sleep_at(waiter, count - 1)->range.end_ns
+		       ? sleep_at(waiter, count - 1)
 		       : NULL;
+}
+
+G_GNUC_NO_INLINE static const struct blocked *search_sleeps(const struct wait_log *log,
+							    const struct waiter *waiter,
+							    uint32_t *hint, uint64_t time_ns)
+{
+	if (!is_count_until(waiter, *hint, time_ns) && !is_count_until(waiter, ++*hint, time_ns))
+		*hint = array_first_from(waiter->sleeps, time_ns + 1);
+
+	const struct blocked *sleep = sleep_around(waiter, *hint, time_ns);
+
+	if (!sleep)
+		reach_need(log->model->reach, (struct range){ time_ns, time_ns + RETRY_NS });
+	else if (sleep->unsure)
+		reach_miss(log->model->reach);
+	return sleep;
 }
 
 const struct blocked *wait_log_find(const struct wait_log *log, task_id task, uint64_t time_ns)
 {
 	const struct waiter *waiter = waiter_of(log, task);
-	const struct blocked *sleep = waiter ? sleep_around(waiter, task, time_ns) : NULL;
+	uint32_t *hint = &hints[task % HINTS];
 
-	if (sleep && sleep->unsure)
-		reach_miss(log->model->reach);
-	else if (waiter && !sleep)
-		reach_need(log->model->reach, (struct range){ time_ns, time_ns + RETRY_NS });
-	return sleep;
+	if (!waiter)
+		return NULL;
+	if (log->model->reach || !is_count_until(waiter, *hint, time_ns))
+		return search_sleeps(log, waiter, hint, time_ns);
+	return sleep_around(waiter, *hint, time_ns);
 }
 
 const GPtrArray *wait_log_stacks(const struct wait_log *log)

@@ -164,12 +164,8 @@ struct strip {
 static char cell_sign(const struct strip *strip, size_t cell)
 {
 	const struct letters *letters = strip->letters;
-	struct cpu_use use =
-		cpu_use_in(strip->model, strip->cpu, range_part(strip->range, cell, strip->cells));
-	g_autoptr(GArray) shares = use.tasks;
-	task_id most = shares->len && share_at(shares, 0)->ns > use.unknown_ns
-			       ? share_at(shares, 0)->key
-			       : NO_TASK;
+	task_id most = cpu_main_owner(strip->model, strip->cpu,
+				      range_part(strip->range, cell, strip->cells));
 
 	for (size_t i = 0; i < letters->count; i++)
 		if (letters->tasks[i] == most)
