@@ -1,7 +1,9 @@
 #include "cause/shard.h"
 
-/* Long work has 4 shards, or one for each 4 million events of the trace, up to 64. */
-#define LEAST_SHARDS 4
+#include "base/parallel.h"
+
+/* Long work has 8 shards, or one for each 4 million events of the trace, up to 64. */
+#define LEAST_SHARDS 8
 #define MOST_SHARDS 64
 #define EVENTS_PER_SHARD 4000000
 
@@ -128,7 +130,7 @@ static void sum_queued_shards(void *data, G_GNUC_UNUSED void *unused)
 static void sum_on_pool(struct shard_queue *queue)
 {
 	/* More threads than CPUs would evict one another's sums from the caches. */
-	int threads = queue->job->threads ?: g_get_num_processors();
+	int threads = queue->job->threads ?: parallel_cpus();
 	int others = MIN(threads, queue->count) - 1;
 	GThreadPool *pool =
 		others ? g_thread_pool_new(sum_queued_shards, NULL, others, TRUE, NULL) : NULL;

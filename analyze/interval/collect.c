@@ -1,5 +1,6 @@
 #include "interval/collect.h"
 
+#include "base/appender.h"
 #include "base/index_map.h"
 #include "base/warnings.h"
 #include "interval/group.h"
@@ -13,6 +14,7 @@ struct collector {
 	const struct model *model;
 	struct range time;
 	GPtrArray *groups;
+	GArray *appenders;	  /* of each group's intervals */
 	struct index_map indexes; /* from a group's key to its index in `groups` */
 };
 
@@ -36,14 +38,17 @@ static void add_to_group(void *context, const struct group_key *key,
 	uint32_t index = index_map_get(&collector->indexes,
 				       (uint64_t)key->from << 32 | key->to << 3 | key->kind);
 
-	if (index == collector->groups->len)
-		g_ptr_array_add(collector->groups, group_of_key(collector->model, key));
+	if (index == collector->groups->len) {
+		struct group *group = group_of_key(collector->model, key);
 
-	struct group *group = g_ptr_array_index(collector->groups, index);
-
+		g_ptr_array_add(collector->groups, group);
+		g_array_append_vals(collector->appenders, &(struct appender){ group->intervals },
+				    1);
+	}
 	if (interval->range.start_ns >= collector->time.start_ns &&
 	    interval->range.end_ns <= collector->time.end_ns)
-		g_array_append_vals(group->intervals, interval, 1);
+		APPENDED(&g_array_index(collector->appenders, struct appender, index),
+			 struct interval) = *interval;
 }
 
 /* What a latency tracer caught; NULL if there is none, or --tid or --time asks for other things. */
@@ -109,11 +114,14 @@ bool collect_intervals(struct selection *selection, const struct model *model,
 		       const struct selector *selector, GArray *warnings, GError **error)
 {
 	g_autoptr(GPtrArray) groups = g_ptr_array_new();
-	struct collector collector = { model, selector->time, groups };
+	g_autoptr(GArray) appenders = g_array_new(FALSE, FALSE, sizeof(struct appender));
+	struct collector collector = { model, selector->time, groups, appenders };
 
 	if (!source_emit(model, selector, add_to_group, &collector, selection, warnings, error))
 		return false;
 	index_map_clear(&collector.indexes);
+	for (size_t i = 0; i < appenders->len; i++)
+		appender_close(&g_array_index(appenders, struct appender, i));
 
 	bool keeps_whole = !selector->from && !selector->to && !selector->span &&
 			   !model->facts->notes->span && keeps_whole_group(selection, groups);

@@ -1,6 +1,7 @@
 /* A group's order, distribution and threshold. */
 #include "interval/group.h"
 
+#include "base/parallel.h"
 #include "base/search.h"
 #include "base/sort.h"
 #include "interval/modes.h"
@@ -160,6 +161,31 @@ void group_finish(struct group *group, const struct model *model, uint64_t slowe
 		choose_threshold(group, walls);
 	for (size_t i = 0; i < walls->len; i++)
 		group->slow += g_array_index(walls, uint64_t, i) > group->threshold_ns;
+}
+
+struct finishing {
+	GPtrArray *groups;
+	const struct model *model;
+	uint64_t slower_than_ns;
+};
+
+static void finish_one(void *context, size_t index)
+{
+	const struct finishing *it = context;
+
+	group_finish(it->groups->pdata[index], it->model, it->slower_than_ns);
+}
+
+void groups_finish(GPtrArray *groups, const struct model *model, uint64_t slower_than_ns)
+{
+	uint64_t intervals = 0;
+
+	for (size_t i = 0; i < groups->len; i++)
+		intervals += ((struct group *)groups->pdata[i])->intervals->len;
+
+	/* Sorting an interval's length takes about as long as four steps. */
+	parallel_for(groups->len, 4 * intervals, finish_one,
+		     &(struct finishing){ groups, model, slower_than_ns });
 }
 
 void group_list_open(struct group *group)

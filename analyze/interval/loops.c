@@ -13,15 +13,22 @@ struct transition {
 	uint32_t sibling_plus_1; /* the next step with the same `from` */
 };
 
+/* A thread or a goroutine. */
+struct walker {
+	name_id *path;
+	uint32_t length, room;
+	uint32_t head_plus_1; /* the place on the path of its last return */
+	bool entered;	      /* it starts in the trace */
+};
+
 struct loops {
 	const struct model *model;
 	GArray *steps;
 	struct index_map step_indexes;
-	struct index_map sources; /* from a step's `from` to its place in `first_steps` */
-	GArray *first_steps;	  /* uint32_t: an index plus 1 */
-	struct index_map walkers; /* from walker_key() to its place in `paths` */
-	GPtrArray *paths;	  /* GArray of name_id */
-	GArray *heads;		  /* uint32_t, by path: the place of its last return, plus 1 */
+	struct index_map sources;	/* from a step's `from` to its place in `first_steps` */
+	GArray *first_steps;		/* uint32_t: an index plus 1 */
+	struct index_map walker_places; /* by walker_key() */
+	GArray *walkers;
 	bool has_loop, has_unentered_loop;
 };
 
@@ -52,7 +59,7 @@ static struct transition *step_at(const struct loops *loops, uint32_t index)
 	return &g_array_index(loops->steps, struct transition, index);
 }
 
-static struct transition *add_step(struct loops *loops, name_id from, name_id to)
+static inline struct transition *add_step(struct loops *loops, name_id from, name_id to)
 {
 	uint32_t index = index_map_get(&loops->step_indexes, step_key(from, to));
 
@@ -90,51 +97,66 @@ static uint32_t *kept_place(struct places *places, uint32_t walker, name_id name
 }
 
 /* A name's place on a path; the path's length if it is not on it, where it is then kept. */
-static uint32_t place_on(struct places *places, uint32_t walker, const GArray *path, name_id name)
+static uint32_t place_on(struct places *places, uint32_t number, const struct walker *walker,
+			 name_id name)
 {
 	for (uint32_t i = 0; i < PLACES_SCANNED; i++)
-		if (i == path->len || g_array_index(path, name_id, i) == name)
+		if (i == walker->length || walker->path[i] == name)
 			return i;
 
-	uint32_t *place = kept_place(places, walker, name);
+	uint32_t *place = kept_place(places, number, name);
 
-	if (*place >= path->len || g_array_index(path, name_id, *place) != name)
-		*place = path->len;
+	if (*place >= walker->length || walker->path[*place] != name)
+		*place = walker->length;
 	return *place;
 }
 
 static void walk(struct loops *loops, struct places *places, const struct mark *mark)
 {
 	const struct model *model = loops->model;
-	uint32_t walker = index_map_get(&loops->walkers, walker_key(model, mark));
+	uint32_t number = index_map_get(&loops->walker_places, walker_key(model, mark));
 
-	if (walker == loops->paths->len) {
-		g_ptr_array_add(loops->paths, g_array_new(FALSE, FALSE, sizeof(name_id)));
-		g_array_set_size(loops->heads, walker + 1);
+	if (number == loops->walkers->len) {
+		struct walker added = { .entered = starts_in_trace(
+						model, mark->goroutine ? NO_TASK : mark->task) };
+
+		g_array_append_val(loops->walkers, added);
 	}
 
-	GArray *path = g_ptr_array_index(loops->paths, walker);
-	uint32_t place = place_on(places, walker, path, mark->name);
-	bool returns = place < path->len;
+	struct walker *walker = &g_array_index(loops->walkers, struct walker, number);
+	uint32_t place = place_on(places, number, walker, mark->name);
+	bool returns = place < walker->length;
 
-	if (path->len) {
+	if (walker->length) {
 		struct transition *step =
-			add_step(loops, g_array_index(path, name_id, path->len - 1), mark->name);
+			add_step(loops, walker->path[walker->length - 1], mark->name);
 		bool back = returns && step->from != step->to;
-		bool entered = starts_in_trace(model, mark->goroutine ? NO_TASK : mark->task);
 
 		step->returns |= back;
-		step->back |= entered && back;
-		step->forward |= entered && !back;
+		step->back |= walker->entered && back;
+		step->forward |= walker->entered && !back;
 		loops->has_loop |= returns;
-		loops->has_unentered_loop |= back && !entered;
+		loops->has_unentered_loop |= back && !walker->entered;
 	}
-	if (returns) {
-		path->len = place + 1;
-		g_array_index(loops->heads, uint32_t, walker) = place + 1;
-	} else {
-		g_array_append_val(path, mark->name);
+	if (place == walker->room) {
+		walker->room = MAX(2 * place, PLACES_SCANNED / 2);
+		walker->path = g_renew(name_id, walker->path, walker->room);
 	}
+	walker->path[place] = mark->name;
+	walker->length = place + 1;
+	walker->head_plus_1 = returns ? place + 1 : walker->head_plus_1;
+}
+
+static void walker_clear(void *walker)
+{
+	g_free(((struct walker *)walker)->path);
+}
+
+static const struct walker *walker_of(const struct loops *loops, const struct mark *mark)
+{
+	return &g_array_index(
+		loops->walkers, struct walker,
+		index_map_find(&loops->walker_places, walker_key(loops->model, mark)));
 }
 
 struct loops *loops_new(const struct model *model)
@@ -145,8 +167,8 @@ struct loops *loops_new(const struct model *model)
 	loops->model = model;
 	loops->steps = g_array_new(FALSE, FALSE, sizeof(struct transition));
 	loops->first_steps = g_array_new(FALSE, TRUE, sizeof(uint32_t));
-	loops->heads = g_array_new(FALSE, TRUE, sizeof(uint32_t));
-	loops->paths = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+	loops->walkers = g_array_new(FALSE, FALSE, sizeof(struct walker));
+	g_array_set_clear_func(loops->walkers, walker_clear);
 	for (size_t i = 0; i < model->marks->len; i++)
 		if (model_mark(model, i)->role == MARK_POINT)
 			walk(loops, &places, model_mark(model, i));
@@ -161,11 +183,10 @@ void loops_free(struct loops *loops)
 		return;
 	g_array_unref(loops->steps);
 	g_array_unref(loops->first_steps);
-	g_ptr_array_unref(loops->paths);
-	g_array_unref(loops->heads);
+	g_array_unref(loops->walkers);
 	index_map_clear(&loops->step_indexes);
 	index_map_clear(&loops->sources);
-	index_map_clear(&loops->walkers);
+	index_map_clear(&loops->walker_places);
 	g_free(loops);
 }
 
@@ -211,13 +232,12 @@ bool loops_ways_join(const struct loops *loops)
 static struct heading heading_without_loop(const struct loops *loops, const struct mark *last)
 {
 	const struct model *model = loops->model;
-	const GArray *path = g_ptr_array_index(
-		loops->paths, index_map_find(&loops->walkers, walker_key(model, last)));
+	const struct walker *walker = walker_of(loops, last);
 
-	if (path->len < 2 || starts_in_trace(model, last->task) ||
+	if (walker->length < 2 || starts_in_trace(model, last->task) ||
 	    model->tasks[last->task]->died_ns)
 		return (struct heading){ NO_NAME };
-	return (struct heading){ g_array_index(path, name_id, 0), true };
+	return (struct heading){ walker->path[0], true };
 }
 
 #define MOST_STEPS_TRIED 64 /* keeps the time linear where a checkpoint has endless successors */
@@ -246,14 +266,12 @@ static const struct transition *find_step(const struct loops *loops, name_id fro
  */
 static struct heading heading_off_the_usual_way(const struct loops *loops, const struct mark *last)
 {
-	uint32_t walker = index_map_find(&loops->walkers, walker_key(loops->model, last));
-	const GArray *path = g_ptr_array_index(loops->paths, walker);
-	uint32_t head_plus_1 = g_array_index(loops->heads, uint32_t, walker);
+	const struct walker *walker = walker_of(loops, last);
 
-	for (uint32_t place = path->len - 1; head_plus_1 && place >= head_plus_1; place--) {
-		name_id name = g_array_index(path, name_id, place - 1);
-		const struct transition *usual =
-			find_step(loops, name, g_array_index(path, name_id, place), false);
+	for (uint32_t place = walker->length - 1;
+	     walker->head_plus_1 && place >= walker->head_plus_1; place--) {
+		name_id name = walker->path[place - 1];
+		const struct transition *usual = find_step(loops, name, walker->path[place], false);
 
 		if (usual)
 			return (struct heading){ usual->to, true, name };
@@ -279,9 +297,7 @@ struct heading loops_heading(const struct loops *loops, const struct mark *last,
 
 	/* In a loop of unknown direction, a round is taken to start where the thread was first
 	 * seen. */
-	const GArray *path = g_ptr_array_index(
-		loops->paths, index_map_find(&loops->walkers, walker_key(loops->model, last)));
-	bool starts_round = path->len == 1;
+	bool starts_round = walker_of(loops, last)->length == 1;
 
 	for (int tried = 0; next && tried < MOST_STEPS_TRIED; tried++) {
 		const struct transition *step = step_at(loops, next - 1);

@@ -106,9 +106,7 @@ struct selection *selection_new(const struct model *model, const struct selector
 	if (!selection || !collect_intervals(selection, model, selector, warnings, error) ||
 	    !sift_by_labels(selection, model, warnings, error))
 		return NULL;
-	for (size_t i = 0; i < selection->groups->len; i++)
-		group_finish(g_ptr_array_index(selection->groups, i), model,
-			     selector->slower_than_ns);
+	groups_finish(selection->groups, model, selector->slower_than_ns);
 	unfinished_assign(selection, model, selector->slower_than_ns);
 	selection->lead = lead_choose(selection);
 	return selection_settle(selection, model, error) ? g_steal_pointer(&selection) : NULL;

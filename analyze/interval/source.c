@@ -1,3 +1,4 @@
+#include "base/parallel.h"
 #include "base/search.h"
 #include "interval/request/log.h"
 #include "interval/rule.h"
@@ -163,6 +164,23 @@ static void emit_pairs(struct source *source, const struct loops *loops,
 	}
 }
 
+/* Two passes over the marks that need nothing of each other. */
+struct first_passes {
+	struct source *source;
+	struct pairing *pairing;
+	struct loops *loops;
+};
+
+static void make_pass(void *context, size_t index)
+{
+	struct first_passes *passes = context;
+
+	if (index)
+		passes->loops = loops_new(passes->source->model);
+	else
+		passes->pairing = source_pair(passes->source);
+}
+
 static void emit_by_rule(struct source *source, struct emitter *emitter)
 {
 	const struct model *model = source->model;
@@ -172,8 +190,12 @@ static void emit_by_rule(struct source *source, struct emitter *emitter)
 	g_autofree uint32_t *ends = source->ends = g_new0(uint32_t, model->marks->len);
 	g_autofree bool *settled G_GNUC_UNUSED = source->settled = g_new0(bool, model->marks->len);
 	g_autofree bool *doubted G_GNUC_UNUSED = source->doubted = g_new0(bool, model->task_count);
-	g_autoptr(pairing) pairing = source_pair(source);
-	g_autoptr(loops) loops = consecutive ? loops_new(model) : NULL;
+	struct first_passes passes = { source };
+
+	parallel_for(1 + consecutive, 2 * (uint64_t)model->marks->len, make_pass, &passes);
+
+	g_autoptr(pairing) pairing = passes.pairing;
+	g_autoptr(loops) loops = passes.loops;
 	bool is_chosen = rule->from || rule->to || rule->span;
 	uint64_t unpaired = pairing_unpaired(pairing);
 

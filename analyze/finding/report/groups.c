@@ -58,10 +58,15 @@ static void add_bins(struct section *section, const struct group *group)
 		if (!group_interval(group, i)->complete)
 			continue;
 
-		size_t bin = ratio > 0 ? MIN(HISTOGRAM_ROWS * log(MAX(ns, 1) / least) / ratio,
-					     HISTOGRAM_ROWS - 1)
-				       : 0;
+		/* The logarithm is needed only for a length beyond those that a bin has. */
+		size_t bin = HISTOGRAM_ROWS;
 
+		for (size_t k = 0; k < HISTOGRAM_ROWS; k++)
+			bin = (ns >= bins[k].min_ns) & (ns < bins[k].max_ns) ? k : bin;
+		if (bin == HISTOGRAM_ROWS)
+			bin = ratio > 0 ? MIN(HISTOGRAM_ROWS * log(MAX(ns, 1) / least) / ratio,
+					      HISTOGRAM_ROWS - 1)
+					: 0;
 		bins[bin].min_ns = bins[bin].count ? MIN(bins[bin].min_ns, ns) : ns;
 		bins[bin].max_ns = MAX(bins[bin].max_ns, ns);
 		bins[bin].count++;
