@@ -1,6 +1,6 @@
 /* A wait for a read or a write: by the device, behind other tasks, at io.max, or in the journal. */
 #include "base/search.h"
-#include "cause/kernel/device_queue.h"
+#include "cause/common/device_queue.h"
 #include "cause/words.h"
 
 #include <string.h>

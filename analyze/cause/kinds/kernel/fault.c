@@ -1,5 +1,5 @@
 /* A sleep in a page fault: for a page of a file, for one from swap, or for a task that has it. */
-#include "cause/kernel/device_queue.h"
+#include "cause/common/device_queue.h"
 
 enum {
 	FILE_PAGE,

@@ -2,7 +2,7 @@
  * A sleep that a device's interrupt, or a softirq that serves devices, ended, and of which no more
  * is known. Another task may have sent the packet or filled the disk's queue, so none is cleared.
  */
-#include "cause/kernel/kernel_wait.h"
+#include "cause/common/kernel_wait.h"
 #include "cause/kinds/interrupt.h"
 
 #include <string.h>

@@ -1,5 +1,5 @@
 /* A wait for a sleeping lock of the kernel. The holder wakes the waiter as it lets go. */
-#include "cause/kernel/kernel_wait.h"
+#include "cause/common/kernel_wait.h"
 #include "cause/words.h"
 
 enum {

@@ -2,7 +2,7 @@
  * The thread ran in a burst of page faults. No event marks a fault's end, so each is given the cost
  * that the recorder measured, or the time to the next if that is at most twice as long.
  */
-#include "cause/kernel/kernel_wait.h"
+#include "cause/common/kernel_wait.h"
 #include "trace/objects.h"
 
 /* A burst has at least so many faults, each within so many times the cost of the one before. */

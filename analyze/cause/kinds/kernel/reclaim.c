@@ -2,7 +2,7 @@
  * A task had to free or compact memory before it could have any. Its running time is known by the
  * events at the start and the end, and its sleeps by their stacks.
  */
-#include "cause/kernel/kernel_wait.h"
+#include "cause/common/kernel_wait.h"
 #include "cause/words.h"
 #include "trace/objects.h"
 

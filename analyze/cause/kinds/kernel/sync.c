@@ -1,5 +1,5 @@
 /* A wait in fsync() or the like: for the file's data, for the journal's thread, or for a flush. */
-#include "cause/kernel/device_queue.h"
+#include "cause/common/device_queue.h"
 
 enum {
 	OWN,

@@ -1,6 +1,6 @@
 /* An uninterruptible sleep that no other kind knows, named by the kernel's function that began it.
  */
-#include "cause/kernel/kernel_wait.h"
+#include "cause/common/kernel_wait.h"
 
 static bool classify(G_GNUC_UNUSED const void *log, const struct wait *wait, struct claim *claim)
 {

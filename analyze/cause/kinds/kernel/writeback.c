@@ -1,5 +1,5 @@
 /* The kernel paused a task that wrote, because too many pages were dirty. */
-#include "cause/kernel/device_queue.h"
+#include "cause/common/device_queue.h"
 
 static bool classify(G_GNUC_UNUSED const void *log, const struct wait *wait, struct claim *claim)
 {

@@ -1,6 +1,6 @@
 /* A request awaited something. The task on the path to its resumption explains that, if one does.
  */
-#include "cause/blockers.h"
+#include "cause/common/blockers.h"
 #include "cause/ending.h"
 #include "cause/words.h"
 

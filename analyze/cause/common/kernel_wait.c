@@ -1,4 +1,4 @@
-#include "cause/kernel/kernel_wait.h"
+#include "cause/common/kernel_wait.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Which request to a block device a sleep was for, and whose requests were served before it. */
 #pragma once
 
-#include "cause/kernel/kernel_wait.h"
+#include "cause/common/kernel_wait.h"
 #include "sched/block_log.h"
 
 /* The request whose completion ended a sleep, in the same run of an interrupt handler; or NULL. */

@@ -1,4 +1,4 @@
-#include "cause/blockers.h"
+#include "cause/common/blockers.h"
 
 #include "base/search.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "cause/kernel/device_queue.h"
+#include "cause/common/device_queue.h"
 
 #include "base/search.h"
 #include "cause/words.h"
