@@ -1,6 +1,7 @@
 #include "cause/breaks.h"
 
 #include "base/warnings.h"
+#include "cause/largest_causes.h"
 
 /* Unknown time counts from 1/100 of the intervals' time, or of the slow ones' extra time. */
 #define LEAST_SHARE 100
@@ -27,7 +28,7 @@ static GArray *all_gaps(const struct model *model)
 }
 
 /* An interval without a thread is unknown throughout, and its answer is who ran on any CPU. */
-static bool is_affected(const struct model *model, const GArray *gaps,
+static bool is_affected(struct largest_causes *largest, const GArray *gaps,
 			const struct interval *interval)
 {
 	size_t next = ranges_find(gaps, interval->range.start_ns);
@@ -36,7 +37,7 @@ static bool is_affected(const struct model *model, const GArray *gaps,
 	    g_array_index(gaps, struct range, next).start_ns >= interval->range.end_ns)
 		return false;
 
-	g_autoptr(explanation) explanation = explain_interval(model, interval, 0);
+	g_autoptr(explanation) explanation = largest_causes_of(largest, interval, 0);
 
 	return is_much_unknown(explanation, NULL);
 }
@@ -50,6 +51,8 @@ static bool affects_any(const struct model *model, const struct selection *selec
 		return false;
 
 	g_autoptr(GArray) gaps = all_gaps(model);
+	g_autoptr(stretches) stretches = stretches_new(model);
+	g_autoptr(largest_causes) largest = largest_causes_new(stretches);
 
 	for (size_t i = 0; i < selection->groups->len; i++) {
 		const struct group *group = selection_group(selection, i);
@@ -57,7 +60,7 @@ static bool affects_any(const struct model *model, const struct selection *selec
 		if (lead && group == lead->group)
 			continue;
 		for (size_t k = 0; k < group->intervals->len; k++)
-			if (is_affected(model, gaps, group_interval(group, k)))
+			if (is_affected(largest, gaps, group_interval(group, k)))
 				return true;
 	}
 	return !selection->groups->len;

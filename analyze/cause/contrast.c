@@ -23,6 +23,7 @@
  * together waited for the same tasks and CPUs, whose steps are then in the CPU's cache.
  */
 #define BATCH 16384
+#define AHEAD 2
 
 struct counting {
 	const struct group *group;
@@ -80,6 +81,12 @@ static void add_class(struct totals *totals, const struct interval *intervals, s
 		for (it = all; it < all + batch->len; it++) {
 			const struct interval *interval = &intervals[it->index];
 
+			if (all + batch->len - it > 3 * AHEAD) {
+				totals_expect(totals, &intervals[it[AHEAD].index],
+					      &intervals[it[2 * AHEAD].index]);
+				__builtin_prefetch(&intervals[it[3 * AHEAD].index]);
+				__builtin_prefetch(&intervals[it[3 * AHEAD].index].private_detail);
+			}
 			if (it->is_sampled && segments < MISJUDGED_BY * counting->limit)
 				segments += totals_add_counted(totals, interval,
 							       wants_hits &&

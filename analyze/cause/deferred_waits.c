@@ -14,12 +14,22 @@ GArray *deferred_waits_new(void)
 	return g_array_new(FALSE, FALSE, sizeof(struct edge));
 }
 
-void deferred_waits_add(GArray *deferred_waits, struct wait_key key, struct range range)
+static void add_edges(GArray *deferred_waits, struct wait_key key, struct range range, int change)
 {
-	struct edge edges[] = { { key, range.start_ns, 1 }, { key, range.end_ns, -1 } };
+	struct edge edges[] = { { key, range.start_ns, change }, { key, range.end_ns, -change } };
 
 	if (range_ns(range))
 		g_array_append_vals(deferred_waits, edges, 2);
+}
+
+void deferred_waits_add(GArray *deferred_waits, struct wait_key key, struct range range)
+{
+	add_edges(deferred_waits, key, range, 1);
+}
+
+void deferred_waits_subtract(GArray *deferred_waits, struct wait_key key, struct range range)
+{
+	add_edges(deferred_waits, key, range, -1);
 }
 
 static uint64_t packed(const struct wait_key *key)
@@ -45,7 +55,7 @@ void deferred_waits_sweep(GArray *deferred_waits, deferred_waits_visitor *visit,
 		const struct edge *edge = &g_array_index(deferred_waits, struct edge, i);
 
 		weight += edge->change;
-		if (weight > 0 && edge[1].time_ns > edge->time_ns)
+		if (weight && edge[1].time_ns > edge->time_ns)
 			visit(context, &edge->key, (struct range){ edge->time_ns, edge[1].time_ns },
 			      weight);
 	}

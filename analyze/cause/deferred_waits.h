@@ -21,6 +21,9 @@ struct wait_key {
 GArray *deferred_waits_new(void);
 void deferred_waits_add(GArray *deferred_waits, struct wait_key key, struct range range);
 
+/* Cancels an equal wait. Where there is none, the sweep gives a weight below 0, modulo 2^64. */
+void deferred_waits_subtract(GArray *deferred_waits, struct wait_key key, struct range range);
+
 /* `weight` waits cover the whole of `range`. */
 typedef void deferred_waits_visitor(void *context, const struct wait_key *key, struct range range,
 				    uint64_t weight);

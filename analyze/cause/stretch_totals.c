@@ -151,10 +151,37 @@ static bool add_stretch(void *context, const void *sums)
 static const struct stretch_method method = { walk_steps, sum_stretch, add_stretch,
 					      stretch_totals_free, sizeof(struct subject) };
 
+/* A task that is woken on an idle CPU starts its wait with an idle turn, which is walked. */
+static void list_cpu_wait(struct totals *totals, const struct long_walk *walk, struct range range)
+{
+	const struct link *thread = walk->segment->chain;
+	unsigned int depth = walk->segment->depth;
+	struct cpu_wait wait = { range, thread[depth].cpu, depth ? thread[1].task : NO_TASK,
+				 thread->via };
+	struct cpu_walk turns;
+
+	for (cursor_cpu_walk(&turns, &totals->cursor, wait.cpu, range);
+	     cpu_next(&turns) && turns.slice.task == IDLE_TASK;)
+		wait.range.start_ns = turns.slice.range.end_ns;
+	chain_resume(walk, (struct range){ range.start_ns, wait.range.start_ns });
+	totals->budget.ns[thread->state] += range_ns(wait.range);
+	totals->budget.unwoken_ns += thread->unwoken ? range_ns(wait.range) : 0;
+	if (range_ns(wait.range))
+		g_array_append_val(totals->cpu_waits, wait);
+}
+
 void totals_take_long_walk(void *context, const struct long_walk *walk, struct range range)
 {
 	struct totals *totals = context;
 	struct asking asking;
+
+	/* Behind a real-time task there may be an inversion. */
+	if (totals->cpu_waits && walk->task == NO_TASK &&
+	    walk->segment->best_prio == NORMAL_PRIO_FROM &&
+	    (!walk->segment->depth || state_is_asleep(walk->segment->chain->state))) {
+		list_cpu_wait(totals, walk, range);
+		return;
+	}
 
 	/* The tree of a wait for a CPU has the waiting thread in its examples. */
 	if (totals->options.tree && walk->task == NO_TASK) {

@@ -216,6 +216,31 @@ static void follow_legs(struct totals *totals, const struct interval *interval, 
 	}
 }
 
+WALK_INLINE void prefetch_steps(const struct steps *steps, struct step_hint hint)
+{
+	if (hint.index + 16 >= steps->count || hint.epoch >= steps->epoch_count)
+		return;
+	__builtin_prefetch(&steps->epochs[hint.epoch]);
+	__builtin_prefetch(&steps->at[hint.index]);
+	__builtin_prefetch(&steps->at[hint.index + 8]);
+	__builtin_prefetch(&steps->at[hint.index + 16]);
+}
+
+void totals_expect(const struct totals *totals, const struct interval *sooner,
+		   const struct interval *later)
+{
+	const struct query_cursor *cursor = &totals->cursor;
+	const struct task *first = cursor->model->tasks[interval_thread(sooner)];
+	const struct task *second = cursor->model->tasks[interval_thread(later)];
+
+	prefetch_steps(&first->states, cursor->states[interval_thread(sooner) % CURSOR_TASKS]);
+	prefetch_steps(&first->wakers, cursor->wakers[interval_thread(sooner) % CURSOR_TASKS]);
+	__builtin_prefetch(&second->states);
+	__builtin_prefetch(&second->states.epochs);
+	__builtin_prefetch(&second->wakers);
+	__builtin_prefetch(&second->wakers.epochs);
+}
+
 void totals_add_rest(struct totals *totals, const struct interval *part, int last_cpu)
 {
 	follow_legs(totals, part, last_cpu, NULL, false);
@@ -334,7 +359,7 @@ static cause_key key_by_tid(const struct model *model, cause_key key)
 		    : key;
 }
 
-static int largest_first(const void *a, const void *b, void *model)
+int cause_compare(const void *a, const void *b, void *model)
 {
 	const struct cause *x = a, *y = b;
 
@@ -374,7 +399,7 @@ static GArray *add_up(const struct model *model, const GArray *ends, cause_key m
 	}
 	index_map_clear(&places);
 	index_map_clear(&numbers);
-	g_array_sort_with_data(causes, largest_first, (void *)model);
+	g_array_sort_with_data(causes, cause_compare, (void *)model);
 	return causes;
 }
 
@@ -400,7 +425,7 @@ struct explanation *totals_of_class(struct totals *totals, enum interval_class w
 
 	for (size_t i = 0; i < count; i++)
 		g_array_append_val(ends, g_array_index(sums->ends, struct end, i).cause);
-	g_array_sort_with_data(ends, largest_first, (void *)model);
+	g_array_sort_with_data(ends, cause_compare, (void *)model);
 	*explanation =
 		(struct explanation){ sums->intervals, sums->total_ns,
 				      has_via ? add_up_by_reason(model, ends) : g_array_ref(ends),

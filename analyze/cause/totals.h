@@ -44,6 +44,13 @@ void totals_add_deferred(struct totals *totals, const struct interval *interval)
 uint64_t totals_add_counted(struct totals *totals, const struct interval *interval,
 			    bool starts_run);
 
+/*
+ * Names two intervals that will be added soon, the second some turns after the first. Among
+ * hundreds of threads, the start of a walk otherwise waits for memory three times over.
+ */
+void totals_expect(const struct totals *totals, const struct interval *sooner,
+		   const struct interval *later);
+
 /* Adds a later part of an interval that is counted elsewhere. Its thread last ran on `last_cpu`. */
 void totals_add_rest(struct totals *totals, const struct interval *part, int last_cpu);
 

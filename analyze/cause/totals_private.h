@@ -1,4 +1,4 @@
-/* What totals.c shares with stretch_totals.c and kept_totals.c. */
+/* What totals.c shares with the files that add to totals without a plain walk. */
 #pragma once
 
 #include "cause/totals.h"
@@ -26,6 +26,13 @@ struct sums {
 	struct recent_end *recent;
 };
 
+struct cpu_wait {
+	struct range range;
+	int cpu;
+	task_id followed; /* the first task that was followed to it; NO_TASK for the thread's own */
+	cause_key via;	  /* of the thread */
+};
+
 struct totals {
 	struct totals_options options;
 	struct sums classes[CLASSES], *sums;
@@ -48,8 +55,15 @@ struct totals {
 	struct stretches *stretches; /* NULL until a walk is long */
 	struct tally *followed;	     /* as in struct chain_walk */
 
+	/* If not NULL, gets the long waits for a CPU (struct cpu_wait), which only the budget has.
+	 */
+	GArray *cpu_waits;
+
 	struct query_cursor cursor;
 };
+
+/* Compares two struct cause, the largest first. */
+int cause_compare(const void *a, const void *b, void *model);
 
 static inline uint64_t owner_bit(task_id owner)
 {

@@ -34,6 +34,8 @@ CASES = [
     Case("threads that wait for one waker", traces.shared_waker, 300, ["report --csv FILE"]),
     Case("threads that wait for one CPU", traces.shared_cpu, 300,
          ["report --csv FILE", "report --intervals all FILE"]),
+    Case("threads whose waker queues behind as many", traces.queued_waker, 300,
+         ["report FILE", "report --csv FILE", "report --intervals all FILE"]),
 ]
 
 

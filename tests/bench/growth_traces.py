@@ -135,3 +135,22 @@ def shared_waker(count: int) -> Capture:
 
 def shared_cpu(count: int) -> Capture:
     return long_waits(count, "R")
+
+
+def queued_waker(count: int) -> Capture:
+    """Every thread sleeps in a span, while its waker waits for the CPU behind as many others."""
+    capture = Capture()
+    tids = range(FIRST, FIRST + count)
+    capture.switch(0, "R", WAKER)
+    for number, tid in enumerate(tids):
+        capture.switch(0, "S" if number else "R", tid)
+        capture.begin("wait")
+    for other in 10 * list(range(FIRST + count, FIRST + 2 * count)):
+        capture.switch(0, "S", other)
+    capture.switch(0, "S", WAKER)
+    for tid in tids:
+        capture.wake(0, tid)
+    for tid in tids:
+        capture.switch(0, "S", tid)
+        capture.end()
+    return capture

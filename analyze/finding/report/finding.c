@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "cause/diagnosis.h"
+#include "cause/largest_causes.h"
 #include "finding/label_fields.h"
 #include "finding/report/cycles.h"
 #include "finding/report/estimate_summary.h"
@@ -20,6 +21,7 @@ struct finding *finding_new(const struct analysis *analysis, const struct group 
 	finding->method = method;
 	finding->stretches = options.stretches ? stretches_ref(options.stretches)
 					       : stretches_new(analysis->model);
+	finding->largest_causes = largest_causes_new(finding->stretches);
 	if (group && (options.focus != ANY_INTERVAL || group->intervals->len == 1))
 		finding->interval = group_interval(group, MAX(options.focus, 0));
 	else if (group)
@@ -59,6 +61,7 @@ static void finding_clear(void *pointer)
 	g_strfreev(finding->remarks);
 	g_free(finding->failing_calls);
 	json_decref(finding->failing_calls_json);
+	largest_causes_free(finding->largest_causes);
 	stretches_unref(finding->stretches);
 	diagnosis_free(finding->diagnosis);
 	if (finding->account)

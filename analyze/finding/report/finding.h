@@ -76,6 +76,7 @@ struct finding {
 	const struct interval *interval; /* the focus, the only one or a hang; else NULL */
 	const struct finding_method *method;
 	struct stretches *stretches;
+	struct largest_causes *largest_causes;
 	struct diagnosis *diagnosis;	   /* of a traced recording, unless figures_only */
 	struct account *account;	   /* of a traced group, once finding_totals() ran */
 	struct estimate_summary *estimate; /* of an unprivileged recording, unless figures_only */

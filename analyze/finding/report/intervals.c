@@ -2,6 +2,7 @@
 #include "finding/report/intervals.h"
 
 #include "base/text.h"
+#include "cause/largest_causes.h"
 #include "cycle/deadline.h"
 #include "finding/label.h"
 #include "finding/label_fields.h"
@@ -286,7 +287,7 @@ static size_t fill_flat(struct cell cells[MOST_CELLS], json_t *row, void *contex
 	const struct model *model = finding->analysis->model;
 	const struct interval *interval = group_interval(finding->group, number);
 	g_autoptr(explanation) explanation =
-		stretches_explain_interval(finding->stretches, interval, EXPLAIN_ACCOUNT);
+		largest_causes_of(finding->largest_causes, interval, EXPLAIN_ACCOUNT);
 	const GArray *delayed_by = explanation->account.delayed_by;
 	const struct share *delay = delayed_by->len ? share_at(delayed_by, 0) : NULL;
 	const struct cause *cause = explanation->causes->len ? cause_at(explanation, 0) : NULL;
@@ -322,7 +323,7 @@ static void fill_slowest(json_t *row, void *context, uint32_t number)
 	const struct model *model = finding->analysis->model;
 	const struct interval *interval = group_interval(finding->group, number);
 	g_autoptr(explanation) explanation =
-		stretches_explain_interval(finding->stretches, interval, 0);
+		largest_causes_of(finding->largest_causes, interval, 0);
 	uint64_t end_ns = interval->range.end_ns;
 
 	row_set(row, "index", number);
