@@ -214,6 +214,44 @@ static void pages_are_kept_when_the_disk_is_full(G_GNUC_UNUSED void **state)
 	close(fd);
 }
 
+static void the_pieces_of_a_spool_in_memory_are_the_saved_file(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(spool) spool = spool_new(SPOOL_IN_MEMORY);
+	g_autoptr(dat_writer) writer =
+		dat_writer_new((struct dat_machine){ true, 8, PAGE_BYTES }, "", "");
+	g_autoptr(GString) joined = g_string_new(NULL);
+	g_autofree char *path = g_build_filename(scratch_folder(), "written.dat", NULL);
+	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+
+	dat_writer_add_buffer(writer, "", "mono", PAGE_BYTES);
+	for (int cpu = 0; cpu < CPUS; cpu++) {
+		struct spool_stream *stream = spool_add_stream(spool);
+
+		for (int page = 0; page < cpu * 200; page++)
+			assert_true(spool_append(stream, (int[PAGE_BYTES / 4]){ page }, PAGE_BYTES,
+						 NULL));
+		assert_true(spool_sync(stream));
+		dat_writer_add_cpu(writer, cpu, stream);
+	}
+
+	g_autoptr(GArray) pieces = dat_writer_pieces(writer, NULL, NULL);
+
+	for (size_t i = 0; i < pieces->len; i++) {
+		const struct dat_piece *piece = &g_array_index(pieces, struct dat_piece, i);
+
+		for (uint32_t zeros = piece->zeros; zeros; zeros--)
+			g_string_append_c(joined, 0);
+		g_string_append_len(joined, g_bytes_get_data(piece->bytes, NULL),
+				    (gssize)g_bytes_get_size(piece->bytes));
+	}
+	assert_true(dat_writer_save(writer, NULL, fd, NULL));
+	close(fd);
+
+	g_autoptr(GString) whole = file_contents(path);
+
+	assert_true(g_string_equal(joined, whole));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -222,6 +260,7 @@ int main(void)
 		cmocka_unit_test(a_record_must_fit_a_page),
 		cmocka_unit_test(descriptions_and_attachments_read_back),
 		cmocka_unit_test(pages_are_kept_when_the_disk_is_full),
+		cmocka_unit_test(the_pieces_of_a_spool_in_memory_are_the_saved_file),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
