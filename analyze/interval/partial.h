@@ -8,3 +8,6 @@ const char *partial_reason(const GArray *warnings);
 
 /* Whether an interval with no end in such a trace may have ended all the same. */
 bool partial_hides_ends(const GArray *warnings);
+
+/* Whether it is partial in a way that a copy of its events and attachments may not show. */
+bool partial_beyond_attachments(const GArray *warnings);

@@ -214,6 +214,7 @@ struct model *builder_finish(struct builder *builder, GError **error)
 	builder_seal(builder, UINT64_MAX);
 	identity_finish(builder);
 	anomalies_report(builder);
+	builder->model->has_losses |= builder->facts->notes->probe_gaps->len > 0;
 	if (builder->facts->notes->some_faults)
 		builder->model->seen &= ~EVENT_BIT(EVENT_FAULT);
 	if (builder->facts->notes->some_requests)

@@ -5,6 +5,8 @@
  */
 #include "sched/walk.h"
 
+#include "base/search.h"
+
 static const struct range never = { UINT64_MAX, UINT64_MAX };
 
 /* The first of the united ranges that ends after a time. */
@@ -105,12 +107,22 @@ static bool has_loss_in(const struct model *model, struct range range)
 	return false;
 }
 
+static bool has_probe_gap_in(const struct model *model, struct range range)
+{
+	const GArray *gaps = model->facts->notes->probe_gaps;
+	size_t next = array_first_from(gaps, range.start_ns);
+
+	return next < gaps->len && g_array_index(gaps, uint64_t, next) < range.end_ns;
+}
+
 bool task_touched_by_loss(const struct model *model, task_id task, struct range range)
 {
 	struct step_walk walk;
 
 	if (!model->has_losses)
 		return false;
+	if (has_probe_gap_in(model, range))
+		return true;
 	if (task == NO_TASK || model->marks_only)
 		return has_loss_in(model, range);
 

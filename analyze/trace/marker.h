@@ -58,6 +58,11 @@
 #define EXPORT_OVERLAP_FROM "# intervals overlap from: "
 #define EXPORT_OVERLAP_TO "# intervals overlap to: "
 
+/* In an export's header, the notes `unpinned` and `probe_gaps`, with a line for each number. */
+#define EXPORT_SOME_CPUS "# only some CPUs were recorded"
+#define EXPORT_UNPINNED "# uses the other CPUs too: "
+#define EXPORT_PROBE_GAP "# probes were taken out, at nanosecond: "
+
 /*
  * Probes are self-describing: an event named cpf_point_N_NAME, cpf_begin_N_NAME or cpf_end_N_NAME
  * is a mark. Its name is its string field `name` if it has one, else what the notes give for the

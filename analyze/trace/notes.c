@@ -52,6 +52,7 @@ struct notes *notes_new(void)
 	g_array_set_clear_func(notes->more, clear_selection);
 	notes->removals = g_array_new(FALSE, FALSE, sizeof(struct removal_note));
 	g_array_set_clear_func(notes->removals, clear_removal);
+	notes->probe_gaps = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 	return notes;
 }
 
@@ -65,6 +66,8 @@ void notes_free(struct notes *notes)
 	g_hash_table_unref(notes->probe_names);
 	g_array_unref(notes->more);
 	g_array_unref(notes->removals);
+	g_array_unref(notes->probe_gaps);
+	g_clear_pointer(&notes->unpinned, g_array_unref);
 	g_free(notes);
 }
 
@@ -148,6 +151,14 @@ static GVariant *removals_value(const GArray *removals)
 	return g_variant_builder_end(&list);
 }
 
+static void put_numbers(GVariantDict *dict, const char *key, const GVariantType *type,
+			GArray *numbers)
+{
+	g_variant_dict_insert_value(dict, key,
+				    g_variant_new_fixed_array(type, numbers->data, numbers->len,
+							      g_array_get_element_size(numbers)));
+}
+
 void notes_attach(const struct notes *notes, GPtrArray *attachments)
 {
 	GVariantDict dict;
@@ -189,6 +200,12 @@ void notes_attach(const struct notes *notes, GPtrArray *attachments)
 		g_variant_dict_insert_value(&dict, "more", more_value(notes->more));
 	if (notes->removals->len)
 		g_variant_dict_insert_value(&dict, "removals", removals_value(notes->removals));
+	if (notes->probe_gaps->len)
+		put_numbers(&dict, "probe-gaps", G_VARIANT_TYPE_UINT64, notes->probe_gaps);
+	if (notes->unpinned)
+		put_numbers(&dict, "unpinned", G_VARIANT_TYPE_INT32, notes->unpinned);
+	if (notes->source_incomplete)
+		g_variant_dict_insert(&dict, "source-incomplete", "b", TRUE);
 
 	g_autoptr(GVariant) value = variant_little_endian(g_variant_dict_end(&dict));
 	g_autoptr(GBytes) data = g_variant_get_data_as_bytes(value);
@@ -230,8 +247,20 @@ static void get_probe_lists(GVariant *dict, struct notes *notes)
 
 static void get_losses(GVariant *dict, struct notes *notes)
 {
+	g_autoptr(GVariantIter) gaps = NULL;
+	g_autoptr(GVariantIter) unpinned = NULL;
 	gboolean outlived = FALSE, damaged = FALSE;
+	uint64_t time_ns;
+	int32_t tid;
 
+	g_variant_lookup(dict, "probe-gaps", "at", &gaps);
+	while (gaps && g_variant_iter_next(gaps, "t", &time_ns))
+		g_array_append_val(notes->probe_gaps, time_ns);
+	if (g_variant_lookup(dict, "unpinned", "ai", &unpinned))
+		notes->unpinned = g_array_new(FALSE, FALSE, sizeof(tid));
+	while (unpinned && g_variant_iter_next(unpinned, "i", &tid))
+		g_array_append_val(notes->unpinned, tid);
+	notes->source_incomplete = g_variant_lookup(dict, "source-incomplete", "b", NULL);
 	g_variant_lookup(dict, "lost-checkpoints", "(tbb)", &notes->lost_checkpoints, &outlived,
 			 &damaged);
 	notes->outlived = outlived;

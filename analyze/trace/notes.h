@@ -55,6 +55,10 @@ struct notes {
 	char *restated;	  /* and marker_restating_lines() for its start; or NULL */
 	bool ended_early; /* by a full disk, a limit or a stray signal, and not as asked */
 
+	/* In an export: what its source lacked, which the events alone may not show. */
+	bool source_incomplete; /* in a way that no other note tells */
+	GArray *unpinned;	/* int32_t, as in the facts; NULL if all CPUs were recorded */
+
 	bool steal_known;
 	uint64_t steal_ns; /* over all CPUs, during the recording */
 
@@ -76,6 +80,7 @@ struct notes {
 	GArray *tasks;		 /* struct task_note */
 	GHashTable *probe_names; /* a probe's event name -> its checkpoint's name; owns both */
 	GArray *removals;	 /* struct removal_note */
+	GArray *probe_gaps; /* uint64_t, in order: when probes were taken out of running code */
 };
 
 struct notes *notes_new(void);

@@ -2,9 +2,11 @@
 
 #include "base/bounds.h"
 #include "base/range.h"
+#include "base/search.h"
 #include "base/warnings.h"
 #include "trace/lost_checkpoints.h"
 #include "trace/remedy.h"
+#include "trace/some_cpus.h"
 
 #include <inttypes.h>
 
@@ -52,6 +54,26 @@ static void warn_of_removals(struct facts *facts)
 		     names->str);
 }
 
+void warn_of_probe_gaps(struct facts *facts)
+{
+	GArray *gaps = facts->notes->probe_gaps;
+
+	g_array_sort(gaps, by_first_u64);
+	warnings_add(facts->warnings, "probe_gap", gaps->len,
+		     "a probed file was changed while in use, which took its probes out for a "
+		     "moment, first at " SECONDS_FORMAT " s. Checkpoints may be missing there, so "
+		     "the intervals across it are incomplete",
+		     SECONDS(gaps->len ? g_array_index(gaps, uint64_t, 0) : 0));
+}
+
+void warn_of_incomplete_source(struct facts *facts, bool is_incomplete)
+{
+	warnings_add(facts->warnings, WARNING_DAMAGE,
+		     is_incomplete && !warnings_count(facts->warnings, WARNING_DAMAGE),
+		     "it is an export of an incomplete capture. What it has was read; export it "
+		     "again from a whole one");
+}
+
 void read_notes(struct facts *facts)
 {
 	g_autoptr(GError) error = NULL;
@@ -70,6 +92,9 @@ void read_notes(struct facts *facts)
 		     "a full disk, a limit on file size or a signal ended the recording early, so "
 		     "the rest of the run is missing; record again");
 	warn_of_removals(facts);
+	warn_of_probe_gaps(facts);
+	warn_of_incomplete_source(facts, notes->source_incomplete);
+	some_cpus_from_notes(facts);
 	lost_checkpoints_warn(notes, facts->warnings);
 }
 

@@ -29,6 +29,10 @@ void warn_of_wrap(struct facts *facts, uint64_t cpus, uint64_t overwritten, uint
 /* Fills in facts->notes from facts->attachments, and gives the warnings that the notes call for. */
 void read_notes(struct facts *facts);
 
+/* Two of its warnings, for an export that tells these things in another way. */
+void warn_of_probe_gaps(struct facts *facts);
+void warn_of_incomplete_source(struct facts *facts, bool is_incomplete);
+
 /* Appends to facts->cpus each CPU whose flag is set. `traced` has LIMIT_CPUS flags. */
 void list_cpus(struct facts *facts, const bool *traced);
 

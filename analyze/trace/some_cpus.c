@@ -14,6 +14,16 @@ static void add_unpinned(struct facts *facts, int32_t tid)
 	g_hash_table_add(facts->unpinned_tids, GINT_TO_POINTER(tid));
 }
 
+void some_cpus_from_notes(struct facts *facts)
+{
+	const GArray *tids = facts->notes->unpinned;
+
+	if (tids)
+		some_cpus_begin(facts);
+	for (size_t i = 0; tids && i < tids->len; i++)
+		add_unpinned(facts, g_array_index(tids, int32_t, i));
+}
+
 void some_cpus_note(struct facts *facts, const bool *traced, const struct event *event)
 {
 	switch (event->kind) {

@@ -8,6 +8,9 @@
 /* Says that the capture lacks CPUs. */
 void some_cpus_begin(struct facts *facts);
 
+/* An export notes what its source showed, since a cut may lack those events. */
+void some_cpus_from_notes(struct facts *facts);
+
 /* Notes a task that the event shows to use a CPU that is not among the LIMIT_CPUS flags. */
 void some_cpus_note(struct facts *facts, const bool *traced, const struct event *event);
 

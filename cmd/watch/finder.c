@@ -1,7 +1,6 @@
 #include "cmd/watch/finder.h"
 
 #include "cmd/record/save.h"
-#include "cmd/record/service/service.h"
 #include "cycle/events.h"
 
 struct finder *finder_new(struct recording *recording, struct rings *rings,
@@ -59,7 +58,7 @@ static void read_until(struct finder *finder, uint64_t until_ns, bool is_last)
 	uint64_t loss_ns = copy->last_loss_ns;
 	uint64_t due_ns = MAX(finder->now_ns, copy->recording->time.start_ns);
 	uint64_t start_ns = MIN(copy->range.start_ns, until_ns);
-	const struct service *service = copy->recording->request->plan.service;
+	const GArray *gaps = copy->recording->live_notes->probe_gaps;
 	struct decoder_setup setup = { .names = texts, .notes = finder->names };
 
 	g_hash_table_foreach(copy->recording->live_notes->probe_names, add_probe_name,
@@ -70,8 +69,9 @@ static void read_until(struct finder *finder, uint64_t until_ns, bool is_last)
 	}
 	if (finder->trigger) {
 		setup.with_labels = copy->recording->request->query.where;
-		trigger_note_loss(finder->trigger,
-				  MAX(loss_ns, service ? service_unprobed_ns(service) : 0));
+		trigger_note_loss(
+			finder->trigger,
+			MAX(loss_ns, gaps->len ? g_array_index(gaps, uint64_t, gaps->len - 1) : 0));
 		ring_copy_read(copy, setup, trigger_events, feed, finder, NULL);
 		trigger_advance(finder->trigger, until_ns);
 	} else {

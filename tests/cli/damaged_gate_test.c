@@ -172,6 +172,22 @@ static void joined_captures_are_refused(G_GNUC_UNUSED void **state)
 	}
 }
 
+static void no_export_of_a_cut_file_passes(G_GNUC_UNUSED void **state)
+{
+	static const char *const formats[] = { "dat", "ftrace", "perfetto" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+		g_autoptr(outcome) ran =
+			shell("head -c -5000 " DATA "preempted.v6.dat >%1$s/cut.dat && " CPFTRACE
+			      " export --format %2$s %1$s/cut.dat 2>/dev/null | " CPFTRACE
+			      " report --from checkpoint1 --to checkpoint2 --fail-if 'max>100s' -",
+			      scratch_folder(), formats[i]);
+
+		assert_status(ran, 3);
+		assert_contains(ran->err, "[damaged_file]");
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -180,6 +196,7 @@ int main(void)
 		cmocka_unit_test(no_thinned_trace_passes),
 		cmocka_unit_test(the_head_of_a_trace_is_undecided),
 		cmocka_unit_test(joined_captures_are_refused),
+		cmocka_unit_test(no_export_of_a_cut_file_passes),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -57,11 +57,31 @@ static void an_empty_cpu_alone_may_have_been_idle(G_GNUC_UNUSED void **state)
 	assert_judged("trace-cmd report", path, "runnable", 0);
 }
 
+/* The cut starts after the migration, so none of its events shows that a CPU is missing. */
+static void an_export_keeps_what_its_source_showed(G_GNUC_UNUSED void **state)
+{
+	static const char *const formats[] = { "dat", "ftrace", "perfetto" };
+	const char *path = capture(true);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+		g_autoptr(outcome) ran =
+			shell(CPFTRACE " export --format %s --time 0.003,0.006 %s | " CPFTRACE
+				       " report --json --tid 10 --fail-if 'max>1s' -",
+			      formats[i], path);
+		g_autoptr(json_t) report = json_loads(ran->out, 0, NULL);
+
+		assert_status(ran, 3);
+		assert_contains(ran->out, "\"some_cpus\"");
+		assert_int_equal(number_at(report, "groups.0.state_ns.runnable"), 0);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_task_that_is_sent_to_an_empty_cpu_is_unknown),
 		cmocka_unit_test(an_empty_cpu_alone_may_have_been_idle),
+		cmocka_unit_test(an_export_keeps_what_its_source_showed),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

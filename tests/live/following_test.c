@@ -45,8 +45,9 @@ static void start_watch(struct rig *rig, const char *option, const char *target)
 	if (mkdir(rig->slice, 0755))
 		skip();
 	await_output("copied", "cp " ACTOR " %s/shop && echo copied", rig->folder);
-	rig->watch = job_start(CPFTRACE " watch %s %s" OPTIONS "--metrics-file %s/m.prom", option,
-			       target, rig->folder);
+	rig->watch = job_start(CPFTRACE " watch %s %s" OPTIONS
+					"--metrics-file %s/m.prom -o %s/saved.dat",
+			       option, target, rig->folder, rig->folder);
 	job_await(rig->watch, "waiting for it to start");
 	job_await(rig->watch, "watching");
 }
@@ -150,6 +151,28 @@ static void probes_are_out_before_their_file_can_be_overwritten(void **state)
 	end_watch(rig);
 }
 
+/* The saved trace, and each export of it, has the interval across the gap as incomplete. */
+static void assert_gap_is_saved(const struct rig *rig)
+{
+	static const char *const sources[] = { "cat", CPFTRACE " export --format dat",
+					       CPFTRACE " export --format ftrace",
+					       CPFTRACE " export --format perfetto" };
+
+	kill(rig->watch->pid, SIGUSR2);
+	job_await(rig->watch, "on request");
+	for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
+		g_autoptr(outcome) ran = shell(
+			"%s %s/saved.1.dat | " CPFTRACE
+			" report --json --from checkpoint1 --to checkpoint2 --fail-if 'max>100s' -",
+			sources[i], rig->folder);
+		g_autoptr(json_t) report = json_loads(ran->out, 0, NULL);
+
+		assert_status(ran, 3);
+		assert_contains(ran->out, "\"probe_gap\"");
+		assert_int_equal(number_at(report, "groups.0.incomplete"), 1);
+	}
+}
+
 /* A change of the file takes the probes out for a moment, in which an end could pass unseen. */
 static void an_interval_across_a_gap_in_the_probes_is_left_out(void **state)
 {
@@ -171,6 +194,7 @@ static void an_interval_across_a_gap_in_the_probes_is_left_out(void **state)
 	kill(service->pid, SIGCONT);
 	job_await(service, "done");
 	assert_int_equal(settled_count(rig), before);
+	assert_gap_is_saved(rig);
 	assert_counted(rig, service);
 	assert_int_equal(job_finish(service), 0);
 	end_watch(rig);

@@ -1,5 +1,7 @@
 #include "finding/excerpt/metadata.h"
 
+#include "base/search.h"
+#include "interval/partial.h"
 #include "trace/objects.h"
 #include "trace/stack_store.h"
 
@@ -29,12 +31,37 @@ struct selection_note excerpt_overlap(const struct excerpt *excerpt)
 	return (struct selection_note){ notes->overlap_from, notes->overlap_to };
 }
 
+static int by_tid(const void *a, const void *b)
+{
+	return COMPARE(*(const int32_t *)a, *(const int32_t *)b);
+}
+
+static void append_tid(void *tid, G_GNUC_UNUSED void *value, void *tids)
+{
+	g_array_append_vals(tids, &(int32_t){ GPOINTER_TO_INT(tid) }, 1);
+}
+
+GArray *excerpt_unpinned(const struct excerpt *excerpt)
+{
+	GHashTable *unpinned = excerpt->model->facts->unpinned_tids;
+
+	if (!unpinned)
+		return NULL;
+
+	GArray *tids = g_array_new(FALSE, FALSE, sizeof(int32_t));
+
+	g_hash_table_foreach(unpinned, append_tid, tids);
+	g_array_sort(tids, by_tid);
+	return tids;
+}
+
 void excerpt_attach_notes(const struct excerpt *excerpt, struct redactor *redactor,
 			  GPtrArray *attachments)
 {
 	const struct model *model = excerpt->model;
 	const struct group *group = selection_lead(excerpt->selection);
 	g_autoptr(GArray) tasks = g_array_new(FALSE, FALSE, sizeof(struct task_note));
+	g_autoptr(GArray) unpinned = excerpt_unpinned(excerpt);
 	struct notes notes = *model->facts->notes;
 	struct selection_note overlap = excerpt_overlap(excerpt);
 	bool is_whole = excerpt->selection->focus == ANY_INTERVAL;
@@ -57,6 +84,8 @@ void excerpt_attach_notes(const struct excerpt *excerpt, struct redactor *redact
 		redactor_filter_tasks(redactor, tasks);
 	}
 	notes.tasks = tasks;
+	notes.unpinned = unpinned;
+	notes.source_incomplete = partial_beyond_attachments(model->facts->warnings);
 	notes.overlap_from = overlap.from;
 	notes.overlap_to = overlap.to;
 	if (excerpt->range.start_ns > model->window.start_ns)

@@ -23,3 +23,6 @@ void excerpt_attach_notes(const struct excerpt *excerpt, struct redactor *redact
 
 /* Two checkpoints whose intervals overlap, which the excerpt alone may not show; else NULLs. */
 struct selection_note excerpt_overlap(const struct excerpt *excerpt);
+
+/* The notes' `unpinned`, in order; NULL if all CPUs were recorded. */
+GArray *excerpt_unpinned(const struct excerpt *excerpt);

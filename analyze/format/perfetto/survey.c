@@ -4,6 +4,7 @@
 #include "base/warnings.h"
 #include "format/perfetto/bundle.h"
 #include "format/perfetto/own.h"
+#include "trace/some_cpus.h"
 
 #include <inttypes.h>
 
@@ -206,11 +207,7 @@ static bool take_export(struct surveyor *surveyor, const Pf__Export *export, GEr
 		return fail(error, "it was exported by a later version of cpftrace; upgrade");
 	surveyor->survey->is_export = true;
 	surveyor->has_last = export->has_whole;
-	warnings_add(facts->warnings, WARNING_DAMAGE,
-		     export->has_whole && !export->whole &&
-			     !warnings_count(facts->warnings, WARNING_DAMAGE),
-		     "it is an export of an incomplete capture. What it has was read; export it "
-		     "again from a whole one");
+	warn_of_incomplete_source(facts, export->has_whole && !export->whole);
 	for (size_t i = 0; i < export->n_cpus; i++)
 		if (export->cpus[i] < LIMIT_CPUS)
 			surveyor->traced[export->cpus[i]] = true;
@@ -406,6 +403,7 @@ static bool survey_file(struct surveyor *surveyor, struct slice file, GError **e
 	}
 	list_cpus(facts, surveyor->traced);
 	read_notes(facts);
+	some_cpus_warn(facts);
 	return true;
 }
 

@@ -311,6 +311,7 @@ static void deliver_entry(struct delivery *delivery, const struct entry *entry,
 
 static void find_missing_cpus(const struct event_buffer *buffer, struct facts *facts)
 {
+	some_cpus_from_notes(facts);
 	for (size_t i = 0; i < buffer->entries->len; i++)
 		if (some_cpus_shown_by(buffer->traced, &entry_at(buffer, i)->event))
 			some_cpus_begin(facts);
@@ -332,6 +333,7 @@ bool event_buffer_deliver(struct event_buffer *buffer, const struct text_header 
 	put_in_order(buffer);
 	if (!is_own_recording(facts) && !facts->latency_trace)
 		find_missing_cpus(buffer, facts);
+	warn_of_probe_gaps(facts);
 	add_silent_cpus(buffer, header->cpus);
 	list_cpus(facts, buffer->traced);
 	for (size_t next = 0; next < buffer->entries->len;) {

@@ -36,8 +36,26 @@ static void read_name(char **name, struct slice text, const char *key)
 		*name = g_strndup(text.at + strlen(key), text.size - strlen(key));
 }
 
-void read_noted_pair(struct notes *notes, struct slice text)
+static void read_noted_losses(struct notes *notes, struct slice text)
 {
+	struct slice rest;
+
+	if (slice_is(text, EXPORT_SOME_CPUS) && !notes->unpinned) {
+		notes->unpinned = g_array_new(FALSE, FALSE, sizeof(int32_t));
+	} else if (slice_starts(text, EXPORT_UNPINNED) && notes->unpinned) {
+		int32_t tid = (int32_t)number_after(text, EXPORT_UNPINNED, &rest);
+
+		g_array_append_val(notes->unpinned, tid);
+	} else if (slice_starts(text, EXPORT_PROBE_GAP)) {
+		uint64_t time_ns = number_after(text, EXPORT_PROBE_GAP, &rest);
+
+		g_array_append_val(notes->probe_gaps, time_ns);
+	}
+}
+
+void read_export_notes(struct notes *notes, struct slice text)
+{
+	read_noted_losses(notes, text);
 	read_name(&notes->overlap_from, text, EXPORT_OVERLAP_FROM);
 	read_name(&notes->overlap_to, text, EXPORT_OVERLAP_TO);
 	read_name(&notes->from, text, EXPORT_FROM);

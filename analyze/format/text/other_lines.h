@@ -13,8 +13,8 @@ struct text_header {
 
 void read_header_line(struct text_header *header, struct slice text);
 
-/* Takes the checkpoints that an export's header names. */
-void read_noted_pair(struct notes *notes, struct slice text);
+/* Takes the notes that an export's header has. */
+void read_export_notes(struct notes *notes, struct slice text);
 
 /* The number that follows `key`, or 0. `rest` gets the text after it. */
 uint64_t number_after(struct slice text, const char *key, struct slice *rest);

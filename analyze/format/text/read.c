@@ -130,7 +130,7 @@ static bool read_other_line(struct text_reader *reader, struct slice text, GErro
 		reader->is_export |= slice_is(text, EXPORT_COLUMNS);
 		reader->exports_requests |= slice_is(text, EXPORT_REQUESTS);
 		read_header_line(&reader->header, text);
-		read_noted_pair(reader->request->facts->notes, text);
+		read_export_notes(reader->request->facts->notes, text);
 		if (*text.at != '#' && slice_find(text, " sched_switch: "))
 			note_unparsed(reader, text);
 	} else if (ends_events(text)) {

@@ -90,6 +90,19 @@ static void write_name(const char *key, const char *name, FILE *out)
 	fprintf(out, "%s%s\n", key, safe);
 }
 
+static void write_losses(const struct excerpt *excerpt, FILE *out)
+{
+	g_autoptr(GArray) unpinned = excerpt_unpinned(excerpt);
+	const GArray *gaps = excerpt->model->facts->notes->probe_gaps;
+
+	if (unpinned)
+		fputs(EXPORT_SOME_CPUS "\n", out);
+	for (size_t i = 0; unpinned && i < unpinned->len; i++)
+		fprintf(out, EXPORT_UNPINNED "%d\n", g_array_index(unpinned, int32_t, i));
+	for (size_t i = 0; i < gaps->len; i++)
+		fprintf(out, EXPORT_PROBE_GAP "%" PRIu64 "\n", g_array_index(gaps, uint64_t, i));
+}
+
 static void write_header(const struct excerpt *excerpt, FILE *out)
 {
 	const struct model *model = excerpt->model;
@@ -97,6 +110,7 @@ static void write_header(const struct excerpt *excerpt, FILE *out)
 	struct selection_note overlap = excerpt_overlap(excerpt);
 
 	fputs(FTRACE_EXPORT_START, out);
+	write_losses(excerpt, out);
 	if (notes->from_id && notes->from && notes->to) {
 		write_name(EXPORT_FROM, notes->from, out);
 		write_name(EXPORT_TO, notes->to, out);

@@ -1,5 +1,6 @@
 /* The recorder feature for probes: --from, --to, --func, --usdt, and cpftrace.h's sites with -p. */
 #include "cmd/record/feature.h"
+#include "base/search.h"
 #include "cmd/cli/verb.h"
 #include "cmd/host/clock.h"
 #include "cmd/record/probe/labels.h"
@@ -15,6 +16,7 @@ static void *create(GOptionContext *options)
 	struct probes *probes = g_new0(struct probes, 1);
 
 	probes->list = g_ptr_array_new_with_free_func((GDestroyNotify)probe_free);
+	probes->gaps = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 	probe_choice_init(&probes->choice, options);
 	return probes;
 }
@@ -222,8 +224,13 @@ static bool prepare(void *state, const struct record_target *target, struct sess
 	return true;
 }
 
-static void note_probes(const struct probes *probes, uint64_t until_ns, struct notes *notes)
+static void note_probes(const struct probes *probes, struct range kept, struct notes *notes)
 {
+	size_t end = array_first_from(probes->gaps, kept.end_ns);
+
+	g_array_set_size(notes->probe_gaps, 0);
+	for (size_t i = array_first_from(probes->gaps, kept.start_ns); i < end; i++)
+		g_array_append_val(notes->probe_gaps, g_array_index(probes->gaps, uint64_t, i));
 	g_array_set_size(notes->removals, 0);
 	for (guint i = 0; i < probes->list->len; i++) {
 		const struct probe *probe = probes->list->pdata[i];
@@ -231,7 +238,7 @@ static void note_probes(const struct probes *probes, uint64_t until_ns, struct n
 		if (probe->name)
 			g_hash_table_insert(notes->probe_names, g_strdup(probe->event),
 					    g_strdup(probe->name));
-		if (probe->removed_ns && probe->removed_ns < until_ns &&
+		if (probe->removed_ns && probe->removed_ns < kept.end_ns &&
 		    notes_probe_end_ns(notes, probe->name ?: "") == UINT64_MAX) {
 			struct removal_note removal = { g_strdup(probe->name ?: ""),
 							probe->removed_ns };
@@ -260,7 +267,7 @@ static uint64_t tick(void *state, struct notes *live)
 		return UINT64_MAX;
 	if (probes->cost_limit)
 		cost_limit_check(probes->cost_limit);
-	note_probes(probes, UINT64_MAX, live);
+	note_probes(probes, (struct range){ 0, UINT64_MAX }, live);
 	return monotonic_ns() + COST_CHECK_EVERY_NS;
 }
 
@@ -277,7 +284,7 @@ static bool save(void *state, struct range kept, struct notes *notes,
 {
 	const struct probes *probes = state;
 
-	note_probes(probes, kept.end_ns, notes);
+	note_probes(probes, kept, notes);
 	probe_choice_note(&probes->choice, probes->target->plan->query, notes);
 	notes->probe_cost_ns = probes->cost_limit ? cost_limit_hit_ns(probes->cost_limit) : 0;
 	return true;
@@ -301,6 +308,7 @@ static void destroy(void *state)
 	definitions_free(probes->definitions);
 	following_free(probes->following);
 	g_ptr_array_unref(probes->list);
+	g_array_unref(probes->gaps);
 	program_free(probes->program);
 	probe_choice_clear(&probes->choice);
 	g_free(probes);

@@ -158,7 +158,7 @@ void following_update(struct following *following)
 	if (retired.any)
 		service_programs_forget(following->programs);
 	if (retired.in_use)
-		service_note_unprobed(following->service);
+		g_array_append_vals(following->probes->gaps, &(uint64_t){ monotonic_ns() }, 1);
 
 	/* A process may have ended before it was searched. */
 	if (leader != following->leader) {

@@ -14,6 +14,7 @@ struct probes {
 	struct definitions *definitions;
 	struct cost_limit *cost_limit; /* NULL without probes */
 	struct following *following;   /* NULL unless the target is a service */
+	GArray *gaps;		       /* as the notes' `probe_gaps` */
 };
 
 /* Opens the program and fills the list. */

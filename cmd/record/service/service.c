@@ -1,7 +1,6 @@
 #include "cmd/record/service/service.h"
 
 #include "cmd/cli/verb.h"
-#include "cmd/host/clock.h"
 #include "cmd/record/service/cgroup.h"
 
 #include <errno.h>
@@ -14,7 +13,6 @@ struct service {
 	struct instance *tree;
 	GHashTable *pids;
 	pid_t leader;
-	uint64_t unprobed_ns;
 	bool must_verify, has_warned;
 };
 
@@ -78,16 +76,6 @@ size_t service_size(const struct service *service)
 pid_t service_leader(const struct service *service)
 {
 	return service->leader;
-}
-
-void service_note_unprobed(struct service *service)
-{
-	service->unprobed_ns = monotonic_ns();
-}
-
-uint64_t service_unprobed_ns(const struct service *service)
-{
-	return service->unprobed_ns;
 }
 
 /*

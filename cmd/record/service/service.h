@@ -27,9 +27,3 @@ size_t service_size(const struct service *service);
 
 /* One process, which stays the same for as long as it lives; 0 if there is none. */
 pid_t service_leader(const struct service *service);
-
-/* Notes that probes were just taken out of code that the service still runs. */
-void service_note_unprobed(struct service *service);
-
-/* When that last happened, or 0. An interval that was open then may have ended unseen. */
-uint64_t service_unprobed_ns(const struct service *service);
