@@ -48,7 +48,8 @@ static json_t *start_json(const struct slow_interval *slow)
 static void leave_unexplained(struct slow_interval *slow, const char *rest)
 {
 	const struct live_interval *live = &slow->live;
-	const char *verb = live->state == LIVE_OPEN	   ? "is still open after"
+	const char *verb = live->across_loss		   ? "has shown no end for"
+			   : live->state == LIVE_OPEN	   ? "is still open after"
 			   : live->state == LIVE_AMBIGUOUS ? "took at least"
 							   : "took";
 
@@ -61,6 +62,8 @@ static void leave_unexplained(struct slow_interval *slow, const char *rest)
 						     "end_ns", (json_int_t)live->time.end_ns,
 						     "open", live->state == LIVE_OPEN, "slow", true,
 						     "causes", "advice"));
+	if (live->across_loss)
+		json_object_set_new(slow->json, "end_may_be_lost", json_true());
 }
 
 /* The model may place a release a little differently, if its timer is on another clock. */
@@ -242,7 +245,10 @@ static int by_end(const void *a, const void *b)
 /* Returns whether the interval was settled without a model. */
 static bool rule_out(struct slow_interval *slow, uint64_t since_ns)
 {
-	if (slow->live.time.start_ns < since_ns)
+	if (slow->live.across_loss)
+		leave_unexplained(
+			slow, ". Events of that time were lost, so it hangs or has ended unseen.");
+	else if (slow->live.time.start_ns < since_ns)
 		leave_unexplained(
 			slow, ", and its start is no longer in memory; a larger -b keeps more.");
 	else if (slow->live.state == LIVE_AMBIGUOUS)

@@ -39,7 +39,8 @@ static struct slow_interval slow_of(const struct live_group *group,
 				    const struct live_interval *interval, uint64_t threshold_ns)
 {
 	return (struct slow_interval){ { interval->time, interval->tid, interval->state,
-					 interval->period_ns },
+					 interval->period_ns,
+					 .across_loss = interval->across_loss },
 				       group,
 				       threshold_ns };
 }
@@ -144,7 +145,7 @@ static void take_open(void *context, const struct live_interval *open)
 		add_waiting(engine, slow_of(group, open, threshold_ns));
 		*before_ns = MAX(*before_ns, open->time.start_ns + 1);
 	}
-	if (open->time.start_ns >= engine->open_since_ns &&
+	if (!open->across_loss && open->time.start_ns >= engine->open_since_ns &&
 	    (!search->oldest.group || open->time.start_ns < search->oldest.live.time.start_ns))
 		search->oldest = slow_of(group, open, threshold_ns);
 }

@@ -279,6 +279,28 @@ static void no_verdict_is_given_across_a_gap(G_GNUC_UNUSED void **state)
 	assert_contains(job->said->str, "events were lost");
 }
 
+/* The second request is read, but too young for a line, when the loss comes. Under load it is not.
+ */
+static void a_hang_across_a_gap_gets_a_line(G_GNUC_UNUSED void **state)
+{
+	need_tracing();
+
+	g_autoptr(job) job = job_start(
+		CPFTRACE " watch --minimal -b 1M --json-lines --slower-than 1s -- sh -c '"
+			 "say() { echo \"$1\" >&$CPFTRACE_FD; }; say \"S|$$|first|1\"; sleep 0.8; "
+			 "say \"S|$$|second|2\"; read x; i=0; "
+			 "while [ $((i += 1)) -le 100000 ]; do say \"C|$$|noise|1\"; done; "
+			 "sleep 1; echo flooded; cat'");
+
+	job_await(job, "\"first\"");
+	kill(job->pid, SIGSTOP);
+	job_tell(job, "go");
+	job_await(job, "flooded");
+	kill(job->pid, SIGCONT);
+	assert_int_equal(job_finish(job), 0);
+	assert_contains(job->said->str, "\"from\":\"second\"");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -292,6 +314,7 @@ int main(void)
 		cmocka_unit_test(on_save_is_no_orphan_of_the_command),
 		cmocka_unit_test(a_stalled_reader_and_a_full_disk_cost_only_lines),
 		cmocka_unit_test(no_verdict_is_given_across_a_gap),
+		cmocka_unit_test(a_hang_across_a_gap_gets_a_line),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

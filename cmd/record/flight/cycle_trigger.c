@@ -74,8 +74,9 @@ static void on_cycle(void *context, const struct cycle *cycle, struct rhythm rhy
 					  name_of(trigger, cycle->tid) };
 	bool is_over = range_ns(interval.time) > (trigger->limit_ns ?: rhythm.period_ns);
 
-	if (cycle->release_ns < trigger->intact_since_ns) {
-		trigger->incomplete += !open;
+	interval.across_loss = cycle->release_ns < trigger->intact_since_ns;
+	if (interval.across_loss && !open) {
+		trigger->incomplete++;
 		return;
 	}
 	trigger->has_real_time |= real_time;

@@ -464,13 +464,14 @@ static void pass_open(void *context, const struct mark *first, bool doubtful)
 	const struct trigger *trigger = search->watch->trigger;
 	name_id to = first->role == MARK_POINT ? expected_end(search->watch, first) : NO_NAME;
 
-	if (first->time_ns < trigger->intact_since_ns || (doubtful && first->role == MARK_BEGIN) ||
+	if ((doubtful && first->role == MARK_BEGIN) ||
 	    (trigger->takes_all && first->role == MARK_POINT && !to) ||
 	    (trigger->filter && !filter_holds(trigger->filter, first, NULL)))
 		return;
 
 	struct live_interval open = interval_from(trigger, first, to, trigger->now_ns, LIVE_OPEN);
 
+	open.across_loss = first->time_ns < trigger->intact_since_ns;
 	search->sink(search->context, &open);
 }
 
@@ -490,7 +491,7 @@ static void keep_oldest(void *context, const struct live_interval *open)
 {
 	struct oldest *oldest = context;
 
-	if (open->time.start_ns >= oldest->since_ns &&
+	if (!open->across_loss && open->time.start_ns >= oldest->since_ns &&
 	    (!oldest->found.tid || open->time.start_ns < oldest->found.time.start_ns))
 		oldest->found = *open;
 }

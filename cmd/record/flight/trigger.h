@@ -21,7 +21,8 @@ struct live_interval {
 
 	/* Its group, as in the JSON. The texts last only for the call; NULL past too many names. */
 	const char *kind, *from, *to;
-	bool unjudged; /* a cycle of a normal thread, in a program that has real-time ones */
+	bool unjudged;	  /* a cycle of a normal thread, in a program that has real-time ones */
+	bool across_loss; /* it seems open, but its end may be among lost events */
 };
 
 typedef void live_interval_sink(void *context, const struct live_interval *interval);
@@ -55,15 +56,15 @@ void trigger_feed(struct trigger *trigger, const struct names *names, const stru
 /* Says that every event before this time has been fed. */
 void trigger_advance(struct trigger *trigger, uint64_t until_ns);
 
-/* Gives the sink each interval that is open for certain. It ends at the last `until_ns`. */
+/* Gives the sink each interval that is open. It ends at the last `until_ns`. */
 void trigger_each_open(const struct trigger *trigger, live_interval_sink *sink, void *context);
 
 /* pools_restate() for the requests so far. */
 GArray *trigger_restate(const struct trigger *trigger, uint64_t time_ns, struct names *names);
 
 /*
- * Finds the earliest open interval that began at or after `since_ns`. Its end is the last
- * `until_ns`.
+ * Finds the earliest interval that is open for certain, and began at or after `since_ns`. Its end
+ * is the last `until_ns`.
  */
 bool trigger_oldest_open(const struct trigger *trigger, uint64_t since_ns,
 			 struct live_interval *interval);

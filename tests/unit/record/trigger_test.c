@@ -172,6 +172,26 @@ static void an_interval_across_lost_events_is_left_out(void **state G_GNUC_UNUSE
 	assert_int_equal(trigger_incomplete(it->trigger), 1);
 }
 
+static void list_doubt(void *found, const struct live_interval *open)
+{
+	g_string_append(found, open->across_loss ? "unsure " : "sure ");
+}
+
+static void an_interval_that_is_open_across_lost_events_is_unsure(void **state G_GNUC_UNUSED)
+{
+	g_autoptr(fixture) it = fixture_new((struct notes){ .from = "a", .to = "b" });
+	struct live_interval open;
+
+	feed(it, 100, 7, "a");
+	trigger_advance(it->trigger, 120);
+	trigger_each_open(it->trigger, list_doubt, it->found);
+	trigger_note_loss(it->trigger, 150);
+	trigger_advance(it->trigger, 500);
+	trigger_each_open(it->trigger, list_doubt, it->found);
+	assert_string_equal(it->found->str, "sure unsure ");
+	assert_false(trigger_longest_unended(it->trigger, &open));
+}
+
 /* The trigger tells only 1,024 names apart. */
 static void a_pair_survives_a_flood_of_other_names(void **state G_GNUC_UNUSED)
 {
@@ -214,6 +234,7 @@ int main(void)
 		cmocka_unit_test(only_the_named_span_is_an_interval),
 		cmocka_unit_test(an_interval_is_open_until_its_thread_exits),
 		cmocka_unit_test(an_interval_across_lost_events_is_left_out),
+		cmocka_unit_test(an_interval_that_is_open_across_lost_events_is_unsure),
 		cmocka_unit_test(a_pair_survives_a_flood_of_other_names),
 		cmocka_unit_test(a_mark_has_every_flag_of_its_event),
 	};
