@@ -297,8 +297,8 @@ static void a_hang_across_a_gap_gets_a_line(G_GNUC_UNUSED void **state)
 	job_tell(job, "go");
 	job_await(job, "flooded");
 	kill(job->pid, SIGCONT);
+	job_await(job, "\"from\":\"second\"");
 	assert_int_equal(job_finish(job), 0);
-	assert_contains(job->said->str, "\"from\":\"second\"");
 }
 
 int main(void)
