@@ -52,12 +52,13 @@ struct notes {
 
 	/* In a cut or flight file: two checkpoints whose intervals overlap in the whole trace. */
 	char *overlap_from, *overlap_to;
-	char *restated;	  /* and marker_restating_lines() for its start; or NULL */
-	bool ended_early; /* by a full disk, a limit or a stray signal, and not as asked */
+	char *restated; /* and marker_restating_lines() for its start; or NULL */
 
 	/* In an export: what its source lacked, which the events alone may not show. */
-	bool source_incomplete; /* in a way that no other note tells */
 	GArray *unpinned;	/* int32_t, as in the facts; NULL if all CPUs were recorded */
+	bool source_incomplete; /* in a way that no other note tells */
+
+	bool ended_early; /* by a full disk, a limit or a stray signal, and not as asked */
 
 	bool steal_known;
 	uint64_t steal_ns; /* over all CPUs, during the recording */
