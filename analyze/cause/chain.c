@@ -251,9 +251,12 @@ static bool put_off_for_pool(const struct follower *follower, struct range range
 	if (!follower->share->cpu_waits || follower->segment.depth != 1 ||
 	    worker->via != NO_CAUSE || worker->prio < NORMAL_PRIO_FROM || worker->owner == NO_TASK)
 		return false;
-	worker_waits_add(follower->share->cpu_waits,
-			 &(struct worker_wait){ range, follower->chain->via, worker->task,
-						worker->cpu, worker->was_preempted });
+
+	struct cpu_waits *waits = follower->share->cpu_waits;
+	struct worker_wait wait = { range, follower->chain->via, worker->task, worker->cpu,
+				    worker->was_preempted };
+
+	cpu_waits_join(waits, cpu_waits_line(waits, &wait), wait.worker, range);
 	return true;
 }
 
@@ -662,7 +665,7 @@ static void follow_share(void *context, struct worker_share *share)
 	follower->walk.take_wait = NULL;
 	follower->walk.visit_turns = NULL;
 	share_each_activity(share, follower->walk.cursor, explain_absent, follower);
-	if (share->is_last && share->cpu_waits)
+	if (share->is_last)
 		share_each_cpu_wait(share, follower->walk.cursor, follow_workers, follower);
 }
 
@@ -682,7 +685,7 @@ void chain_follow_leg(const struct chain_walk *walk, const struct leg *leg)
 		explain_absent(&follower, leg->state, &(struct awaited){ .event = leg->event },
 			       leg->range);
 	else
-		leg_each_share(leg, follow_share, &follower);
+		(walk->only_sums ? leg_sum_shares : leg_each_share)(leg, follow_share, &follower);
 }
 
 void chain_follow(const struct model *model, task_id task, struct range range,

@@ -126,6 +126,7 @@ struct chain_walk {
 	void *context;
 	GArray *deferred_waits; /* gets the thread's own long waits instead; may be NULL */
 	bool thread_only;	/* follow no task, which leaves only the thread's states right */
+	bool only_sums;		/* a segment may stand for several workers of a pool */
 	wait_taker *take_wait;	/* may be NULL */
 	turns_visitor *visit_turns;    /* may be NULL */
 	struct pool_waits *pool_waits; /* gets legs that wait for busy threads; may be NULL */

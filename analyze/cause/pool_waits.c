@@ -20,8 +20,8 @@ struct queue {
 struct pool_waits {
 	struct index_map places;
 	GArray *queues;
-	struct worker_waits *cpu_waits;
-	struct alike_sums *alike;
+	struct cpu_waits *cpu_waits;
+	struct activity_sums *sums;
 	bool every_segment;
 };
 
@@ -30,8 +30,9 @@ struct sharing {
 	const struct leg *like;
 	share_visitor *visit;
 	void *context;
-	struct worker_waits *cpu_waits;
-	struct alike_sums *alike;
+	struct cpu_waits *cpu_waits;
+	struct activity_sums *sums;
+	struct like_waits *like_waits;
 };
 
 const struct pool *leg_pool(const struct leg *leg)
@@ -72,22 +73,24 @@ static void visit_pool(const struct pool *pool, struct worker_share *share, shar
 {
 	uint32_t workers = pool ? count_workers(pool, share) : 0;
 
-	share->workers = MAX(workers, 1);
-	share->origin_ns = demand_waited_ns(&share->demand, share->range.start_ns);
-	if (workers < LARGE_POOL)
+	share->meter.workers = MAX(workers, 1);
+	share->meter.origin_ns = demand_waited_ns(&share->meter.demand, share->range.start_ns);
+	if (workers < LARGE_POOL) {
 		share->cpu_waits = NULL;
+		share->like_waits = NULL;
+	}
 	if (!workers)
 		visit(context, share);
 
-	uint64_t left_ns =
-		(demand_waited_ns(&share->demand, share->range.end_ns) - share->origin_ns) %
-		share->workers;
+	uint64_t left_ns = (demand_waited_ns(&share->meter.demand, share->range.end_ns) -
+			    share->meter.origin_ns) %
+			   share->meter.workers;
 
 	for (uint32_t i = 0, place = 0; place < workers; i++) {
 		share->worker = g_array_index(pool->workers, task_id, i);
 		if (!is_alive(share->log->model->tasks[share->worker], share->range.start_ns))
 			continue;
-		share->owed_ns += place < left_ns;
+		share->meter.owed_ns += place < left_ns;
 		share->is_last = ++place == workers;
 		visit(context, share);
 	}
@@ -107,22 +110,42 @@ static void visit_workers(void *context, const struct demand *demand)
 					      pool,
 					      like->state == LEG_QUEUED || like->awaits_own,
 					      rest,
-					      *demand,
+					      { *demand },
 					      .cpu_waits = sharing->cpu_waits,
-					      .alike = sharing->alike };
+					      .sums = sharing->sums,
+					      .like_waits = sharing->like_waits };
 
 		visit_pool(pool, &share, sharing->visit, sharing->context);
 		rest.start_ns = share.range.end_ns;
 	}
 }
 
-void leg_each_share(const struct leg *leg, share_visitor *visit, void *context)
+static void share_leg(struct sharing sharing)
 {
+	const struct leg *leg = sharing.like;
 	uint64_t times_ns[] = { leg->range.start_ns, leg->range.end_ns };
 	struct demand_step steps[] = { { 0, 1 }, { range_ns(leg->range), 0 } };
 
-	visit_workers(&(struct sharing){ leg, visit, context },
-		      &(struct demand){ times_ns, steps, G_N_ELEMENTS(steps) });
+	visit_workers(&sharing, &(struct demand){ times_ns, steps, G_N_ELEMENTS(steps) });
+}
+
+void leg_each_share(const struct leg *leg, share_visitor *visit, void *context)
+{
+	share_leg((struct sharing){ leg, visit, context });
+}
+
+void leg_sum_shares(const struct leg *leg, share_visitor *visit, void *context)
+{
+	const struct pool *pool = leg_pool(leg);
+
+	if (!pool || pool->workers->len < LARGE_POOL) {
+		leg_each_share(leg, visit, context);
+		return;
+	}
+
+	struct like_waits like_waits = { 0 };
+
+	share_leg((struct sharing){ leg, visit, context, .like_waits = &like_waits });
 }
 
 static void queue_clear(void *queue)
@@ -136,7 +159,7 @@ struct pool_waits *pool_waits_new(bool every_segment)
 	struct pool_waits *waits = g_new0(struct pool_waits, 1);
 
 	waits->queues = g_array_new(FALSE, FALSE, sizeof(struct queue));
-	waits->cpu_waits = worker_waits_new();
+	waits->cpu_waits = cpu_waits_new();
 	waits->every_segment = every_segment;
 	g_array_set_clear_func(waits->queues, queue_clear);
 	return waits;
@@ -146,8 +169,8 @@ void pool_waits_free(struct pool_waits *waits)
 {
 	index_map_clear(&waits->places);
 	g_array_unref(waits->queues);
-	worker_waits_free(waits->cpu_waits);
-	g_free(waits->alike);
+	cpu_waits_free(waits->cpu_waits);
+	g_free(waits->sums);
 	g_free(waits);
 }
 
@@ -190,12 +213,12 @@ void pool_waits_sweep(struct pool_waits *waits, share_visitor *visit, void *cont
 	for (size_t i = 0; i < waits->queues->len; i++) {
 		struct queue *queue = &g_array_index(waits->queues, struct queue, i);
 
-		if (!waits->alike && !waits->every_segment)
-			waits->alike = alike_sums_new();
+		if (!waits->sums && !waits->every_segment)
+			waits->sums = activity_sums_new();
 		demand_of_waits(appender_close(&queue->starts), appender_close(&queue->ends),
 				skipped_gap_ns(&queue->like), visit_workers,
 				&(struct sharing){ &queue->like, visit, context, waits->cpu_waits,
-						   waits->alike });
+						   waits->sums });
 	}
 	g_array_set_size(waits->queues, 0);
 	index_map_clear(&waits->places);

@@ -4,12 +4,15 @@
  */
 #pragma once
 
-#include "cause/worker_waits.h"
+#include "cause/worker_time.h"
 
 typedef void share_visitor(void *context, struct worker_share *share);
 
 /* Visits the shares of a leg that is not active: its pool's workers, or its one awaited task. */
 void leg_each_share(const struct leg *leg, share_visitor *visit, void *context);
+
+/* The same, with struct like_waits. */
+void leg_sum_shares(const struct leg *leg, share_visitor *visit, void *context);
 
 /* With `every_segment`, none is summed before the chain sees it, as a tree of wakers needs. */
 struct pool_waits *pool_waits_new(bool every_segment);

@@ -177,6 +177,7 @@ static struct chain_walk walk_of(struct totals *totals, GArray *deferred_waits, 
 	walk.pool_waits = deferred_waits ? totals->pool_waits : NULL;
 
 	walk.followed = totals->followed;
+	walk.only_sums = !counted && !options->tree && !options->preemptions && !walk.followed;
 
 	/* Counts and preemptions need every segment. A tree has nodes for each link above a walk.
 	 */

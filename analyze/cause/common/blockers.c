@@ -39,9 +39,9 @@ static void add_turns(void *context, struct worker_share *share)
 		if (!walk.value || share->log->names[walk.value] != search->name)
 			continue;
 		g_array_append_val(found->turns, turn);
-		found->workers = MAX(found->workers, share->workers);
-		search->several |=
-			share->workers > 1 || (found->worker && found->worker != share->worker);
+		found->workers = MAX(found->workers, share->meter.workers);
+		search->several |= share->meter.workers > 1 ||
+				   (found->worker && found->worker != share->worker);
 		found->worker = search->several ? NO_TASK : share->worker;
 	}
 }

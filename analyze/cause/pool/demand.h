@@ -31,26 +31,30 @@ static inline struct range demand_range(const struct demand *demand)
 }
 
 /* The sum of all waits before a time in the demand's range. */
-static inline uint64_t demand_waited_ns(const struct demand *demand, uint64_t time_ns)
+G_ALWAYS_INLINE static inline uint64_t demand_waited_ns(const struct demand *demand,
+							uint64_t time_ns)
 {
-	const uint64_t *times_ns = demand->times_ns;
-	size_t at = 0, count = demand->count;
+	const uint64_t *at = demand->times_ns;
+	size_t count = demand->count;
 
 	if (demand->index) {
-		const uint16_t *bounds = &demand->index[(time_ns - times_ns[0]) >> demand->shift];
+		const uint16_t *bounds = &demand->index[(time_ns - *at) >> demand->shift];
 
-		at = bounds[0];
+		at += bounds[0];
 		count = bounds[1] - bounds[0] + 1;
 	}
 	if (demand->index && G_LIKELY(count <= DEMAND_NEARBY)) {
 #pragma GCC unroll 4
 		for (size_t half = DEMAND_NEARBY / 2; half; half /= 2)
-			at += half & -(size_t)(times_ns[at + half] <= time_ns);
+			at += half * (at[half] <= time_ns);
 	} else {
 		for (; count > 1; count -= count / 2)
-			at += times_ns[at + count / 2] <= time_ns ? count / 2 : 0;
+			at += at[count / 2] <= time_ns ? count / 2 : 0;
 	}
-	return demand->steps[at].waited_ns + demand->steps[at].waiting * (time_ns - times_ns[at]);
+
+	const struct demand_step *step = &demand->steps[at - demand->times_ns];
+
+	return step->waited_ns + step->waiting * (time_ns - *at);
 }
 
 typedef void demand_visitor(void *context, const struct demand *demand);

@@ -1,4 +1,4 @@
-#include "interval/request/demand.h"
+#include "cause/pool/demand.h"
 
 #include "base/sort.h"
 
