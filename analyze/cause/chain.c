@@ -10,14 +10,6 @@
 /* Most walks end within these, two cache lines, and then their steps need not be counted. */
 #define FEW_STEPS 16
 
-#define QUIET_CPUS 4
-
-/* A range in which a CPU had no interrupt. Most segments lie in the last one found. */
-struct quiet {
-	struct range range;
-	int cpu;
-};
-
 struct follower {
 	struct chain_walk walk;
 	const struct cause_logs *logs;
@@ -119,17 +111,14 @@ static void emit_around_irqs(struct follower *follower, struct range range, caus
 	}
 }
 
-/* Notes the range without an interrupt that holds a time, or an empty one if a handler runs then.
- */
-static void find_quiet(struct follower *follower, int cpu, uint64_t time_ns)
+struct quiet quiet_at(struct query_cursor *cursor, int cpu, uint64_t time_ns)
 {
 	struct irq_walk walk;
 
-	cursor_irq_walk(&walk, follower->walk.cursor, cpu, (struct range){ time_ns, time_ns + 1 });
-	follower->quiet[(unsigned int)cpu % QUIET_CPUS] =
-		(struct quiet){ irq_next(&walk) && walk.slice.irq == NO_IRQ ? walk.steps.whole
-									    : (struct range){ 0 },
-				cpu };
+	cursor_irq_walk(&walk, cursor, cpu, (struct range){ time_ns, time_ns + 1 });
+	if (irq_next(&walk) && walk.slice.irq == NO_IRQ)
+		return (struct quiet){ walk.steps.whole, cpu };
+	return (struct quiet){ .cpu = cpu };
 }
 
 /* Emits a claimed part. If a task held the CPU, the interrupts that hit it are taken out. */
@@ -143,9 +132,7 @@ WALK_INLINE void emit_held(struct follower *follower, task_id holder, int cpu, s
 	segment->cpu = cpu;
 	segment->held_by = cause;
 	segment->plain = plain;
-	if (G_LIKELY(quiet->cpu == cpu && range.start_ns >= quiet->range.start_ns &&
-		     range.end_ns <= quiet->range.end_ns) ||
-	    holder == NO_TASK)
+	if (G_LIKELY(quiet_covers(quiet, cpu, range)) || holder == NO_TASK)
 		emit(follower, range, cause);
 	else
 		emit_around_irqs(follower, range, cause);
@@ -292,13 +279,12 @@ WALK_INLINE uint32_t visit_turns(struct follower *follower, const struct step_wa
 				 struct range *range, uint64_t most)
 {
 	const struct link *link = &follower->chain[follower->first_link];
-	const struct quiet *quiet = &follower->quiet[(unsigned int)link->cpu % QUIET_CPUS];
+	struct quiet *quiet = &follower->quiet[(unsigned int)link->cpu % QUIET_CPUS];
 
 	if (link->via != NO_CAUSE || !walk->next || walk->epoch_ns >> 32 != range->start_ns >> 32)
 		return 0;
-	if (quiet->cpu != link->cpu || range->start_ns < quiet->range.start_ns ||
-	    range->start_ns >= quiet->range.end_ns)
-		find_quiet(follower, link->cpu, range->start_ns);
+	if (!quiet_covers(quiet, link->cpu, (struct range){ range->start_ns, range->start_ns + 1 }))
+		*quiet = quiet_at(follower->walk.cursor, link->cpu, range->start_ns);
 
 	const struct step *first = &walk->steps->at[walk->next - 1], *turn = first;
 	const struct step *last = first + MIN(walk->epoch_end - walk->next, most);

@@ -60,5 +60,11 @@ static inline void occurrences_see(struct occurrences *occurrences, uint32_t pla
 
 void occurrences_merge(struct occurrences *occurrences, const struct occurrences *later);
 
+/*
+ * The period of sorted times (uint64_t); 0 if they have none. At least four gaps, and four in five,
+ * must be within a tenth of the median gap of one of its multiples, so a repeat may be missed.
+ */
+uint64_t period_of(const GArray *times);
+
 /* The period of the hits; 0 if they have none. */
 uint64_t occurrence_period(struct occurrence *occurrence);

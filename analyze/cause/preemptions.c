@@ -117,18 +117,40 @@ G_GNUC_NO_INLINE static void add_long_segment(struct preemptions *preemptions,
 	victim->least_ns = MIN(range_ns(victim->worst.range), culprit->least_ns);
 }
 
+static inline struct victim *victim_of_segment(struct preemptions *preemptions,
+					       const struct segment *segment)
+{
+	return victim_of(preemptions, segment_end(segment),
+			 segment->depth ? segment->chain[segment->depth].task : NO_TASK);
+}
+
 void preemptions_add(void *context, const struct segment *segment)
 {
 	if (cause_family(segment->cause) != CAUSE_PREEMPTED)
 		return;
 
-	struct victim *victim =
-		victim_of(context, segment_end(segment),
-			  segment->depth ? segment->chain[segment->depth].task : NO_TASK);
+	struct victim *victim = victim_of_segment(context, segment);
 
 	victim->ns += range_ns(segment->range);
 	if (G_UNLIKELY(range_ns(segment->range) > victim->least_ns))
 		add_long_segment(context, victim, segment);
+}
+
+uint32_t preemptions_place(struct preemptions *preemptions, const struct segment *segment,
+			   uint64_t *short_ns)
+{
+	if (cause_family(segment->cause) != CAUSE_PREEMPTED)
+		return NO_PLACE;
+
+	struct victim *victim = victim_of_segment(preemptions, segment);
+
+	*short_ns = MIN(*short_ns, victim->least_ns);
+	return victim - (struct victim *)preemptions->victims->data;
+}
+
+void preemptions_add_short(struct preemptions *preemptions, uint32_t place, uint64_t ns)
+{
+	g_array_index(preemptions->victims, struct victim, place).ns += ns;
 }
 
 void preemptions_merge(struct preemptions *preemptions, const struct preemptions *later)

@@ -12,6 +12,14 @@ DEFINE_AUTOPTR(preemptions, preemptions_free)
 /* A segment_visitor whose context is the preemptions. Other families of cause are ignored. */
 void preemptions_add(void *context, const struct segment *segment);
 
+/*
+ * The place of a segment that was added; NO_PLACE if it is no preemption. Lowers `short_ns` to the
+ * length up to which another like it is only time, for preemptions_add_short().
+ */
+uint32_t preemptions_place(struct preemptions *preemptions, const struct segment *segment,
+			   uint64_t *short_ns);
+void preemptions_add_short(struct preemptions *preemptions, uint32_t place, uint64_t ns);
+
 void preemptions_merge(struct preemptions *preemptions, const struct preemptions *later);
 
 /*

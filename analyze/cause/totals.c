@@ -150,7 +150,7 @@ WALK_INLINE struct end *sum_segment(struct totals *totals, const struct segment 
 	return end;
 }
 
-static void add_segment(void *context, const struct segment *segment)
+void totals_add_segment(void *context, const struct segment *segment)
 {
 	struct totals *totals = context;
 
@@ -171,8 +171,8 @@ static void count_segment(void *context, const struct segment *segment)
 static struct chain_walk walk_of(struct totals *totals, GArray *deferred_waits, bool counted)
 {
 	const struct totals_options *options = &totals->options;
-	struct chain_walk walk = { &totals->cursor, counted ? count_segment : add_segment, totals,
-				   deferred_waits, options->thread_only };
+	struct chain_walk walk = { &totals->cursor, counted ? count_segment : totals_add_segment,
+				   totals, deferred_waits, options->thread_only };
 
 	walk.pool_waits = deferred_waits ? totals->pool_waits : NULL;
 
@@ -199,6 +199,13 @@ static bool may_add_in_bulk(const struct totals *totals)
 	       !options->preemptions && totals->segments >= totals->cursor.model->task_count;
 }
 
+/* Whether the options are those of a single interval's tree. */
+static bool is_one_tree(const struct totals_options *options)
+{
+	return options->tree && options->tree_depth && options->preemptions && !options->account &&
+	       !options->thread_only;
+}
+
 static void follow_legs(struct totals *totals, const struct interval *interval, int last_cpu,
 			GArray *deferred_waits, bool counted)
 {
@@ -213,7 +220,11 @@ static void follow_legs(struct totals *totals, const struct interval *interval, 
 	totals->sums->total_ns += range_ns(interval->range);
 	for (struct leg leg = { 0 }; interval_next_leg(interval, &leg); last_cpu = UNKNOWN_CPU) {
 		totals->last_cpu = last_cpu;
-		chain_follow_leg(&walk, &leg);
+		if (leg.state == LEG_ACTIVE && !counted && !deferred_waits &&
+		    is_one_tree(&totals->options))
+			totals_add_repeats(totals, &walk, &leg);
+		else
+			chain_follow_leg(&walk, &leg);
 	}
 }
 

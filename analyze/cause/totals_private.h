@@ -44,6 +44,7 @@ struct totals {
 	int last_cpu;		       /* where the current leg's thread last ran */
 	int first_cpu;		       /* where a thread first ran */
 	uint64_t segments;	       /* so far, but for those of stretches */
+	uint64_t repeated_ns;	       /* of slices that were added without the chain */
 	bool is_counting;	       /* the current interval's causes are counted */
 
 	struct budget budget;
@@ -100,6 +101,12 @@ static inline uint32_t totals_occurrence(struct totals *totals, struct end *end)
 
 /* Adds a range of one place's timeline, and leaves nothing deferred. */
 void totals_add_place(struct totals *totals, const struct chain_place *place, struct range range);
+
+segment_visitor totals_add_segment;
+
+/* Adds an active leg to totals with a tree and preemptions, as `plain` would. */
+void totals_add_repeats(struct totals *totals, const struct chain_walk *plain,
+			const struct leg *leg);
 
 long_walk_visitor totals_take_long_walk;
 

@@ -118,7 +118,7 @@ static int in_order(const void *a, const void *b)
 
 	if (x->type == NODE_STATE) /* unknown last */
 		return (int)((x->id + STATES - 1) % STATES) - (int)((y->id + STATES - 1) % STATES);
-	return COMPARE(y->ns, x->ns);
+	return COMPARE(y->ns, x->ns) ?: COMPARE(x->id, y->id);
 }
 
 static void sum_up(struct node *node)

@@ -174,6 +174,27 @@ static inline uint32_t steps_value_set_at(const struct steps *steps, struct step
 	return steps_found_at(steps, *hint, time_ns) ? steps->at[hint->index].value : 0;
 }
 
+/* The value that holds throughout a range, which is not empty; 0 if none does. Updates the hint. */
+WALK_INLINE uint32_t steps_value_throughout(const struct steps *steps, struct step_hint *hint,
+					    struct range range)
+{
+	struct step_hint found = *hint;
+
+	if (G_UNLIKELY(!steps_seek_nearby(steps, &found, range.end_ns)))
+		found = steps_search(steps, found, range.end_ns);
+	*hint = found;
+	if (G_UNLIKELY(!found.index))
+		return 0;
+
+	const struct step *last = &steps->at[found.index - 1];
+	const struct epoch *epoch = &steps->epochs[found.epoch];
+	uint64_t set_ns = G_LIKELY(found.index > epoch->first)
+				  ? (uint64_t)epoch->time_high << 32 | last->time_low
+				  : steps_time(steps, found.index - 1);
+
+	return set_ns <= range.start_ns ? last->value : 0;
+}
+
 typedef void step_adder(void *context, uint32_t value, uint64_t ns);
 
 /* Reports how long each value held in a range, in any number of calls. Faster than a walk. */

@@ -22,9 +22,9 @@ static bool misses_wakeup(const struct model *model, union state_value value)
 	return value.unwoken && model_has_wakeups(model);
 }
 
-/* The stretch from the last gap that ends by a time to the next gap. */
-static struct range between_gaps(const GArray *gaps, uint64_t time_ns)
+struct range cpu_between_gaps(const struct cpu *cpu, uint64_t time_ns)
 {
+	const GArray *gaps = cpu->gaps;
 	size_t next = gaps->len ? ranges_find(gaps, time_ns) : 0;
 
 	return (struct range){ next ? g_array_index(gaps, struct range, next - 1).end_ns : 0,
@@ -39,7 +39,7 @@ struct range task_next_gap(const struct model *model, struct gap_free *hints,
 		return value.state == STATE_UNKNOWN ? never : ALL_TIME;
 
 	const struct cpu *cpu = &model->cpus[value.cpu_plus_1 - 1];
-	struct range gap_free = between_gaps(cpu->gaps, whole.start_ns);
+	struct range gap_free = cpu_between_gaps(cpu, whole.start_ns);
 
 	if (hints)
 		hints[value.cpu_plus_1 % CURSOR_CPUS] =

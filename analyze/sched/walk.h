@@ -212,6 +212,9 @@ static inline int state_prio(union state_value value)
 	return value.prio_plus_2 ? value.prio_plus_2 - 2 : UNKNOWN_PRIO;
 }
 
+/* The stretch from the last gap that ends by a time to the next gap. */
+struct range cpu_between_gaps(const struct cpu *cpu, uint64_t time_ns);
+
 /*
  * For task_next(): the first stretch that ends after `from_ns` in which a step's state is unknown,
  * because events are missing. Updates `hints`, which may be NULL.

@@ -1,4 +1,4 @@
-#include "cause/period.h"
+#include "cause/occurrences.h"
 #include "finding/verdict.h"
 #include "tests/support/causes.h"
 

@@ -198,15 +198,15 @@ static void add_two_wakers(GArray *cues, uint64_t at, int32_t first, int32_t sec
 }
 
 /*
- * The first quarter has more pairs of wakers than a tree holds. A last waker comes when that is
- * full, and stays for the other quarters, whose trees have room for it.
+ * The first eighth has more pairs of wakers than a tree holds. A last waker comes when that is
+ * full, and stays for the other shards, whose trees have room for it.
  */
 static struct stage *play_storm(void)
 {
 	g_autoptr(GArray) cues = g_array_new(FALSE, FALSE, sizeof(struct cue));
 
 	ADD(cues, START(1, 0, APP));
-	for (int i = 0; i < 4 * STORM_ROUNDS; i++) {
+	for (int i = 0; i < 8 * STORM_ROUNDS; i++) {
 		bool storm = i < STORM_ROUNDS - STORM_TASKS;
 
 		add_two_wakers(cues, (i + 1) * NS_PER_US, 100 + (storm ? i % STORM_TASKS : 0),
@@ -231,7 +231,7 @@ static void a_waker_that_one_shard_leaves_out_is_not_shown_in_part(G_GNUC_UNUSED
 
 	assert_same_sums(of_life, expected_of_life);
 	assert_same_sums(sums, expected);
-	assert_int_equal(sleep->ns, 4 * STORM_ROUNDS * 30);
+	assert_int_equal(sleep->ns, 8 * STORM_ROUNDS * 30);
 	for (size_t i = 0; (child = node_child(sleep, i)); i++)
 		assert_false(child->type == NODE_TASK && child->id == stage_task(stage, WAKER));
 }
@@ -248,10 +248,10 @@ static void intervals_are_counted_once_when_a_tree_overflows(G_GNUC_UNUSED void 
 	g_autoptr(contrast) contrast =
 		contrast_explain(stage->model, selection_group(selection, 0), TREE_DEPTH, &all);
 
-	assert_int_equal(all->intervals, 4 * STORM_ROUNDS);
-	assert_int_equal(contrast->examined_slow, 4 * STORM_ROUNDS);
+	assert_int_equal(all->intervals, 8 * STORM_ROUNDS);
+	assert_int_equal(contrast->examined_slow, 8 * STORM_ROUNDS);
 	assert_int_equal(cause_family(factor_at(contrast, 0)->cause.key), CAUSE_OWN);
-	assert_int_equal(factor_at(contrast, 0)->seen_slow, 4 * STORM_ROUNDS);
+	assert_int_equal(factor_at(contrast, 0)->seen_slow, 8 * STORM_ROUNDS);
 }
 
 int main(void)

@@ -1,6 +1,6 @@
-/* Kept stretches must give what a plain walk gives, for random ranges of random schedules. */
+/* Kept stretches and repeated slices must give what a plain walk gives, for random schedules. */
 #include "cause/explanation.h"
-#include "cause/totals.h"
+#include "cause/totals_private.h"
 #include "interval/budget_series.h"
 #include "interval/cpu_use.h"
 #include "tests/support/play.h"
@@ -191,6 +191,61 @@ static void a_group_has_the_sums_of_its_intervals(G_GNUC_UNUSED void **state)
 	assert_true(stretches_used(stretches));
 }
 
+static void assert_same_times(const struct node *a, const struct node *b)
+{
+	assert_int_equal(a->times, b->times);
+	assert_memory_equal(&a->longest.range, &b->longest.range, sizeof(struct range));
+	for (size_t i = 0; node_child(a, i); i++)
+		assert_same_times(node_child(a, i), node_child(b, i));
+}
+
+static void assert_same_preemptions(const struct explanation *a, const struct explanation *b)
+{
+	for (size_t i = 0; i < a->causes->len; i++) {
+		cause_key key = cause_at(a, i)->key;
+		g_autoptr(GArray) x = preemptions_longest(a->preemptions, key);
+		g_autoptr(GArray) y = preemptions_longest(b->preemptions, key);
+		bool over_half[2];
+		const struct example *worst = preemptions_worst(a->preemptions, key, &over_half[0]);
+		const struct example *other = preemptions_worst(b->preemptions, key, &over_half[1]);
+
+		assert_int_equal(x->len, y->len);
+		assert_memory_equal(x->data, y->data, x->len * sizeof(struct range));
+		assert_int_equal(over_half[0], over_half[1]);
+		assert_int_equal(worst ? worst->victim : NO_TASK, other ? other->victim : NO_TASK);
+	}
+}
+
+static void repeated_slices_give_the_tree_of_a_plain_walk(G_GNUC_UNUSED void **state)
+{
+	uint64_t repeated_ns = 0;
+
+	for (uint32_t seed = 7; seed <= 10; seed++) {
+		g_autoptr(stage) stage = play_random(seed);
+		g_autoptr(GRand) rand = g_rand_new_with_seed(seed);
+
+		for (int i = 0; i < 20; i++) {
+			struct interval interval = random_interval(stage, rand);
+			struct totals *totals = totals_new(
+				stage->model,
+				(struct totals_options){ true, TREE_DEPTH, .preemptions = true });
+
+			totals_add(totals, &interval);
+			repeated_ns += totals->repeated_ns;
+
+			g_autoptr(explanation) found = totals_finish(totals);
+			g_autoptr(explanation) plain = walk_plainly(stage, &interval, 1);
+
+			assert_same_ends(found, plain);
+			assert_same_examples(found, plain);
+			assert_same_trees(found->tree, plain->tree);
+			assert_same_times(found->tree, plain->tree);
+			assert_same_preemptions(found, plain);
+		}
+	}
+	assert_true(repeated_ns > 10 * NS_PER_MS);
+}
+
 static void each_range_has_its_own_use_of_the_cpus(G_GNUC_UNUSED void **state)
 {
 	g_autoptr(stage) stage = play_random(6);
@@ -218,6 +273,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_interval_has_its_own_causes),
 		cmocka_unit_test(a_group_has_the_sums_of_its_intervals),
+		cmocka_unit_test(repeated_slices_give_the_tree_of_a_plain_walk),
 		cmocka_unit_test(each_range_has_its_own_use_of_the_cpus),
 	};
 
