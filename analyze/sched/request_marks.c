@@ -1,7 +1,7 @@
 #include "sched/request_marks.h"
 
 /* Of one mark, with each of its four numbers at full length. */
-#define MOST_BYTES (sizeof(struct packed_mark) + 4 * sizeof(uint64_t))
+#define MOST_BYTES (5 * sizeof(uint64_t))
 
 void request_marks_clear(struct request_marks *marks)
 {
@@ -12,11 +12,11 @@ void request_marks_clear(struct request_marks *marks)
 /* Gives the number's size. */
 static inline unsigned int pack_number(uint8_t **at, uint64_t number)
 {
-	unsigned int size = (number > 0) + (number > UINT16_MAX) + (number > UINT32_MAX);
+	unsigned int size = number ? (71 - __builtin_clzll(number)) / 8 : 0;
 
 	number = GUINT64_TO_LE(number);
 	memcpy(*at, &number, sizeof(number));
-	*at += PACKED_BYTES(size);
+	*at += size;
 	return size;
 }
 
@@ -27,13 +27,16 @@ void request_marks_add(struct request_marks *marks, const struct mark *mark)
 		marks->bytes = g_realloc(marks->bytes, marks->room);
 	}
 
-	struct packed_mark head = { mark->task, mark->role, mark->cpu, MARK_FLAGS(mark) };
+	uint64_t head = (uint64_t)mark->task << PACKED_TASK_BIT |
+			(uint64_t)mark->cpu << PACKED_CPU_BIT |
+			(uint64_t)MARK_FLAGS(mark) << PACKED_FLAGS_BIT |
+			(uint64_t)mark->role << PACKED_ROLE_BIT;
 	uint8_t *start = marks->bytes + marks->size, *at = start + sizeof(head);
 
-	head.time_size = pack_number(&at, mark->time_ns - marks->last_ns);
-	head.id_size = pack_number(&at, mark->id);
-	head.name_size = pack_number(&at, mark->name);
-	head.frame_size = pack_number(&at, mark->frame);
+	head |= pack_number(&at, mark->time_ns - marks->last_ns);
+	head |= pack_number(&at, mark->id) << 4;
+	head |= pack_number(&at, mark->name) << 8;
+	head |= pack_number(&at, mark->frame) << 12;
 	memcpy(start, &head, sizeof(head));
 	marks->size += at - start;
 	marks->count++;

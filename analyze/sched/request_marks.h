@@ -1,6 +1,6 @@
 /*
  * The model's lines of requests, and its labels, in time order. A request has four lines or more,
- * so they are packed into about 14 bytes each, and can be read only in order:
+ * so they are packed into about 13 bytes each, and can be read only in order:
  *
  *	for (struct mark_walk walk = request_marks_walk(model); mark_next(&walk);)
  *		use(&walk.mark);
@@ -9,20 +9,24 @@
  */
 #pragma once
 
+#include "base/bounds.h"
 #include "sched/model.h"
 
 #include <string.h>
 
-/* The members that vary in length follow this, lowest byte first, in the order of their sizes. */
-struct packed_mark {
-	uint32_t task : 24, role : 8;
-	uint16_t cpu;
-	uint8_t flags;
-	uint8_t time_size : 2, id_size : 2, name_size : 2, frame_size : 2; /* see PACKED_BYTES */
+/*
+ * A mark starts with a word of these bits. Four numbers follow, each with its lowest byte first and
+ * no zeros at its end: the time since the mark before, the id, the name and the frame.
+ */
+enum {
+	/* The lowest 16 are four for each number: how many bytes it has. */
+	PACKED_ROLE_BIT = 16,
+	PACKED_FLAGS_BIT = 20,
+	PACKED_CPU_BIT = 28,
+	PACKED_TASK_BIT = 41,
 };
 
-/* The bytes of a number, by its size: 0, 2, 4 or 8. */
-#define PACKED_BYTES(size) ((1U << (size)) & ~1U)
+G_STATIC_ASSERT(MARK_ROLES <= 16 && LIMIT_CPUS == (1 << 13) - 1 && LIMIT_TASKS < 1 << 22);
 
 void request_marks_clear(struct request_marks *marks);
 
@@ -54,11 +58,15 @@ static inline struct mark_walk request_marks_walk(const struct model *model)
 /* Reads eight bytes whatever the size, which saves a branch. There is always room for that. */
 static inline uint64_t unpack_number(const uint8_t **at, unsigned int size)
 {
-	static const uint64_t masks[] = { 0, UINT16_MAX, UINT32_MAX, UINT64_MAX };
+	static const uint64_t masks[] = {
+		0,	    0xff,	  0xffff,	  0xffffff,
+		0xffffffff, 0xffffffffff, 0xffffffffffff, 0xffffffffffffff,
+		UINT64_MAX
+	};
 	uint64_t number;
 
 	memcpy(&number, *at, sizeof(number));
-	*at += PACKED_BYTES(size);
+	*at += size;
 	return GUINT64_FROM_LE(number) & masks[size];
 }
 
@@ -66,21 +74,21 @@ WALK_INLINE bool mark_next(struct mark_walk *walk)
 {
 	struct mark *mark = &walk->mark;
 	const uint8_t *at = walk->at;
-	struct packed_mark head;
+	uint64_t head;
 
 	if (at == walk->end)
 		return false;
 	memcpy(&head, at, sizeof(head));
 	at += sizeof(head);
-	mark->time_ns += unpack_number(&at, head.time_size);
-	mark->id = unpack_number(&at, head.id_size);
-	mark->name = unpack_number(&at, head.name_size);
-	mark->frame = unpack_number(&at, head.frame_size);
-	mark->task = head.task;
+	mark->time_ns += unpack_number(&at, head & 15);
+	mark->id = unpack_number(&at, head >> 4 & 15);
+	mark->name = unpack_number(&at, head >> 8 & 15);
+	mark->frame = unpack_number(&at, head >> 12 & 15);
+	mark->task = head >> PACKED_TASK_BIT;
 	mark->index++;
-	mark->cpu = head.cpu;
-	mark->role = head.role;
-	MARK_FLAGS(mark) = head.flags;
+	mark->cpu = head >> PACKED_CPU_BIT & LIMIT_CPUS;
+	mark->role = head >> PACKED_ROLE_BIT & 15;
+	MARK_FLAGS(mark) = head >> PACKED_FLAGS_BIT;
 	walk->at = at;
 	return true;
 }

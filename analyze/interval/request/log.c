@@ -2,13 +2,10 @@
 
 #include "base/appender.h"
 #include "base/search.h"
-#include "interval/pairing/pairing.h"
 #include "interval/request/legs.h"
-#include "sched/request_marks.h"
-#include "sched/walk.h"
+#include "interval/request/matcher.h"
 
 struct thread {
-	int32_t process;
 	bool is_selected;
 	bool has_written; /* a line of a request */
 	struct request_record *active;
@@ -22,15 +19,12 @@ struct thread {
 struct reader {
 	struct request_log *log;
 	const struct model *model;
-	struct pairing *pairing;
-	struct thread *threads; /* by task */
+	const struct matched_line *line; /* the one that is being read */
+	struct thread *threads;		 /* by task */
 	struct index_map pools, workers;
-	struct mark_walk lines;
-	bool found_processes;
 
-	/* A record is used again once its request has ended, so the open ones stay in the cache. */
+	/* By slot. A record is used again once its request has ended, and so stays in the cache. */
 	GPtrArray *records;
-	struct appender spare; /* uint32_t: places in `records` */
 
 	struct appender requests, names;
 	struct detail_blocks details;
@@ -38,29 +32,28 @@ struct reader {
 
 static const struct mark *current(const struct reader *reader)
 {
-	return &reader->lines.mark;
+	return &reader->line->mark;
 }
 
-/* The pairing's copy of a first line has the record's place as its `index`. */
-static struct request_record *record_of(const struct reader *reader, const struct mark *first)
+static void record_free(void *record)
 {
-	return reader->records->pdata[first->index];
+	if (record)
+		g_free(((struct request_record *)record)->changes);
+	g_free(record);
 }
 
-static struct request_record *add_request(struct reader *reader, enum request_fate fate)
+/* The record in the current line's slot; NULL if it has none. */
+static struct request_record *current_record(const struct reader *reader)
+{
+	return reader->line->slot == NO_SLOT ? NULL : reader->records->pdata[reader->line->slot];
+}
+
+static struct request_record *start_request(struct reader *reader, struct request_record *request,
+					    enum request_fate fate)
 {
 	const struct mark *first = current(reader);
-	uint32_t place = reader->records->len;
-
-	if (reader->spare.count)
-		place = g_array_index(reader->spare.array, uint32_t, --reader->spare.count);
-	else
-		g_ptr_array_add(reader->records, g_new0(struct request_record, 1));
-
-	struct request_record *request = reader->records->pdata[place];
 
 	request->first = *first;
-	request->first.index = place;
 	request->last.task = request->queuer = NO_TASK;
 	request->change_count = request->pool_plus_1 = 0;
 	request->number = reader->log->owners[first->index] = reader->requests.count;
@@ -71,6 +64,14 @@ static struct request_record *add_request(struct reader *reader, enum request_fa
 		(struct logged_request){ first->time_ns };
 	APPENDED(&reader->names, name_id) = first->name;
 	return request;
+}
+
+static struct request_record *add_unbegun(struct reader *reader)
+{
+	struct request_record *request = g_new0(struct request_record, 1);
+
+	g_ptr_array_add(reader->log->unpaired, request);
+	return start_request(reader, request, FATE_UNBEGUN);
 }
 
 static void add_change(struct reader *reader, struct request_record *request)
@@ -142,9 +143,15 @@ static void put_on(struct reader *reader, struct request_record *request, uint64
 static void begin(struct reader *reader)
 {
 	struct thread *thread = &reader->threads[current(reader)->task];
-	struct request_record *request = add_request(reader, FATE_OPEN);
+	GPtrArray *records = reader->records;
+	uint32_t slot = reader->line->slot;
 
-	pairing_feed(reader->pairing, &request->first);
+	if (slot >= records->len)
+		g_ptr_array_set_size(records, slot + 1);
+	records->pdata[slot] = records->pdata[slot] ?: g_new0(struct request_record, 1);
+
+	struct request_record *request = start_request(reader, records->pdata[slot], FATE_OPEN);
+
 	thread->latest = request->number;
 	request->shared = thread->open++;
 	put_on(reader, request, current(reader)->time_ns);
@@ -153,7 +160,7 @@ static void begin(struct reader *reader)
 /* The index, plus 1, of the pool for a name in the current thread's process. */
 static uint32_t pool_for(struct reader *reader, name_id name)
 {
-	uint64_t key = (uint64_t)reader->threads[current(reader)->task].process << 32 | name;
+	uint64_t key = (uint64_t)reader->line->process << 32 | name;
 	uint32_t index = index_map_get(&reader->pools, key);
 	GArray *pools = reader->log->pools;
 
@@ -242,29 +249,29 @@ static void adopt_earlier(struct reader *reader)
 	if (reader->threads[task].has_written || reader->model->tasks[task]->parent ||
 	    range_ns(reader->model->life))
 		return;
-	put_on(reader, add_request(reader, FATE_UNBEGUN), reader->model->window.start_ns);
+	put_on(reader, add_unbegun(reader), reader->model->window.start_ns);
 }
 
 /* A request that was never begun still keeps its thread from others. */
 static void step(struct reader *reader)
 {
 	const struct mark *mark = current(reader);
-	const struct mark *first = pairing_request_of(reader->pairing, mark);
+	struct request_record *begun = current_record(reader);
 
-	if (!first && mark->role == MARK_LEAVE)
+	if (!begun && mark->role == MARK_LEAVE)
 		adopt_earlier(reader);
 
-	struct request_record *request = first ? record_of(reader, first) : unbegun_in_hand(reader);
+	struct request_record *request = begun ?: unbegun_in_hand(reader);
 
 	reader->log->has_steps = true;
 	if (!request && mark->role == MARK_ENTER)
-		request = add_request(reader, FATE_UNBEGUN);
+		request = add_unbegun(reader);
 	if (!request)
 		return;
 	if (mark->role == MARK_ENTER)
 		reader->threads[mark->task].latest = request->number;
-	if (first && !request->has_steps)
-		reader->threads[first->task].open--;
+	if (begun && !request->has_steps)
+		reader->threads[request->first.task].open--;
 	reader->log->owners[mark->index] = request->number;
 	request->has_steps = true;
 	if (mark->role == MARK_QUEUE)
@@ -281,18 +288,19 @@ static void retire(struct reader *reader, struct request_record *request)
 	if (request->fate != FATE_ENDED) {
 		g_clear_pointer(&request->changes, g_free);
 		request->change_count = request->change_room = 0;
+		g_ptr_array_add(reader->log->unpaired,
+				g_steal_pointer(&reader->records->pdata[reader->line->slot]));
 		return;
 	}
 	g_array_index(reader->requests.array, struct logged_request, request->number).detail =
 		request_draft(reader->log, request, request->last.time_ns, &reader->details);
-	APPENDED(&reader->spare, uint32_t) = request->first.index;
 }
 
 /* With only two ends and anything between them, the first thread may not have served it at all. */
-static void end(struct reader *reader, const struct mark *first, enum request_fate fate)
+static void end(struct reader *reader, enum request_fate fate)
 {
-	const struct mark *last = current(reader);
-	struct request_record *request = record_of(reader, first);
+	struct request_record *request = current_record(reader);
+	const struct mark *first = &request->first, *last = current(reader);
 	struct thread *thread = &reader->threads[first->task];
 	bool has_end = fate == FATE_ENDED || fate == FATE_REUSED;
 	bool stayed = has_end && last->task == first->task && thread->latest == request->number;
@@ -330,69 +338,14 @@ static void end_unbegun(struct reader *reader, bool at_edge)
 	take_all_off(reader, request);
 }
 
-static void on_pair(void *context, const struct mark *first, G_GNUC_UNUSED const struct mark *last)
-{
-	end(context, first, FATE_ENDED);
-}
-
-static void on_mismatch(void *context, enum mismatch why, const struct mark *first,
-			G_GNUC_UNUSED const struct mark *last)
-{
-	if (!first)
-		end_unbegun(context, why == MISMATCH_EDGE);
-	else if (why == MISMATCH_REUSED_ID)
-		end(context, first, FATE_REUSED);
-	else
-		end(context, first, why == MISMATCH_LOST_END ? FATE_END_LOST : FATE_ABANDONED);
-}
-
-static int32_t process_of(void *context, task_id task)
-{
-	return ((struct reader *)context)->threads[task].process;
-}
-
-static bool has_all_marks(void *context, G_GNUC_UNUSED task_id task)
-{
-	const struct model *model = ((struct reader *)context)->model;
-
-	return !model->has_losses && (range_ns(model->life) || model->marks_only);
-}
-
-static bool has_loss(void *context, task_id task, struct range range)
-{
-	return task_touched_by_loss(((struct reader *)context)->model, task, range);
-}
-
-static void note_open(void *context, const struct mark *first, bool doubtful)
+static void note_open(void *context, uint32_t slot, bool reused)
 {
 	struct reader *reader = context;
-	struct request_record *request = record_of(reader, first);
+	struct request_record *request = g_steal_pointer(&reader->records->pdata[slot]);
 
-	request->fate = doubtful ? FATE_OPEN_REUSED : FATE_OPEN;
-	request->shared |= reader->threads[first->task].latest != request->number;
-}
-
-/*
- * Where a capture does not give a thread's process, the PID that the thread writes does. One that
- * writes none is in the process of all the others, if they have only one.
- */
-static void find_processes(struct reader *reader)
-{
-	const struct model *model = reader->model;
-	int32_t only = 0;
-
-	reader->found_processes = true;
-	for (struct mark_walk walk = request_marks_walk(model); mark_next(&walk);) {
-		const struct mark *mark = &walk.mark;
-		int32_t *process = &reader->threads[mark->task].process;
-
-		if (mark->role != MARK_REQUEST_BEGIN && mark->role != MARK_REQUEST_END)
-			continue;
-		*process = *process ?: mark->pid;
-		only = !only || only == *process ? *process : UNKNOWN_TID;
-	}
-	for (task_id task = 0; only > 0 && task < model->task_count; task++)
-		reader->threads[task].process = reader->threads[task].process ?: only;
+	request->fate = reused ? FATE_OPEN_REUSED : FATE_OPEN;
+	request->shared |= reader->threads[request->first.task].latest != request->number;
+	g_ptr_array_add(reader->log->unpaired, request);
 }
 
 static void read_line(struct reader *reader)
@@ -400,50 +353,42 @@ static void read_line(struct reader *reader)
 	const struct mark *mark = current(reader);
 	struct thread *thread = &reader->threads[mark->task];
 
-	if (!thread->process && !reader->found_processes)
-		find_processes(reader);
 	if (mark->role == MARK_LABEL) {
 		reader->log->owners[mark->index] =
 			thread->active ? thread->active->number : NO_REQUEST;
 		reader->log->has_labels |= thread->active != NULL;
 		return;
 	}
-	if (mark->role == MARK_REQUEST_BEGIN)
+	if (reader->line->fate != FATE_OPEN)
+		end(reader, reader->line->fate);
+	else if (mark->role == MARK_REQUEST_BEGIN)
 		begin(reader);
 	else if (mark->role == MARK_REQUEST_END)
-		pairing_feed(reader->pairing, mark);
+		end_unbegun(reader, reader->line->at_edge);
 	else if (mark->role == MARK_WORKER)
 		join_pool(reader, pool_for(reader, mark->name));
 	else if (mark->role == MARK_SERVING)
-		put_on(reader, add_request(reader, FATE_UNBEGUN), mark->time_ns);
+		put_on(reader, add_unbegun(reader), mark->time_ns);
 	else
 		step(reader);
 	thread->has_written = true;
 }
 
-static void record_free(void *record)
+static void read_all(struct reader *reader)
 {
-	g_free(((struct request_record *)record)->changes);
-	g_free(record);
+	g_autoptr(matcher) matcher = matcher_new(reader->model);
+	const struct matched_line *lines;
+
+	for (size_t count; (count = matcher_next(matcher, &lines));)
+		for (reader->line = lines; reader->line < lines + count; reader->line++)
+			read_line(reader);
+	matcher_each_open(matcher, note_open, reader);
 }
 
 static int by_number(const void *a, const void *b)
 {
 	return COMPARE((*(struct request_record *const *)a)->number,
 		       (*(struct request_record *const *)b)->number);
-}
-
-static void list_unpaired(struct request_log *log, const GPtrArray *records)
-{
-	for (size_t i = 0; i < records->len; i++) {
-		struct request_record *request = records->pdata[i];
-
-		if (request->fate == FATE_ENDED)
-			record_free(request);
-		else
-			g_ptr_array_add(log->unpaired, request);
-	}
-	g_ptr_array_sort(log->unpaired, by_number);
 }
 
 static int by_tid(const void *a, const void *b, void *context)
@@ -463,33 +408,23 @@ static void read_lines(struct request_log *log, int32_t tid)
 {
 	const struct model *model = log->model;
 	g_autofree struct thread *threads = g_new0(struct thread, model->task_count);
-	g_autoptr(GPtrArray) records = g_ptr_array_new();
+	g_autoptr(GPtrArray) records = g_ptr_array_new_with_free_func(record_free);
 	struct reader reader = { log,
 				 model,
 				 .threads = threads,
-				 .lines = request_marks_walk(model),
 				 .records = records,
-				 .spare = appender_new(sizeof(uint32_t)),
 				 .requests = appender_new(sizeof(struct logged_request)),
 				 .names = appender_new(sizeof(name_id)),
 				 .details.all = log->details };
-	g_autoptr(pairing) pairing = reader.pairing =
-		pairing_new((struct pairing_rule){ 0 },
-			    (struct pairing_client){ on_pair, &reader, on_mismatch, process_of,
-						     has_all_marks, has_loss });
 
 	APPENDED(&reader.requests, struct logged_request) = (struct logged_request){ 0 };
 	APPENDED(&reader.names, name_id) = NO_NAME;
 	for (task_id task = 0; task < model->task_count; task++)
-		threads[task] = (struct thread){ model->tasks[task]->tgid,
-						 task_has_tid(model->tasks[task], tid) };
-	while (mark_next(&reader.lines))
-		read_line(&reader);
-	pairing_each_open(pairing, note_open, &reader);
-	list_unpaired(log, records);
+		threads[task].is_selected = task_has_tid(model->tasks[task], tid);
+	read_all(&reader);
+	g_ptr_array_sort(log->unpaired, by_number);
 	log->requests = appender_close(&reader.requests);
 	log->names = (void *)g_array_free(reader.names.array, FALSE);
-	g_array_unref(reader.spare.array);
 	index_map_clear(&reader.pools);
 	index_map_clear(&reader.workers);
 }
