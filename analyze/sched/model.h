@@ -75,7 +75,7 @@ struct mark {
 };
 
 /* The byte of bit-fields that follows a mark's role. */
-#define MARK_FLAGS(mark) (((uint8_t *)(mark))[offsetof(struct mark, role) + 1])
+#define MARK_FLAGS(it) (((uint8_t *)(it))[offsetof(struct mark, role) + 1])
 
 /* The lines of requests, and labels; see sched/request_marks.h. Zeroed, there are none. */
 struct request_marks {

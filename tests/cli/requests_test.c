@@ -533,6 +533,33 @@ static void a_large_pool_adds_up_and_survives_a_cut(G_GNUC_UNUSED void **state)
 			 number_at(json, "groups.0.intervals.0.causes.0.ns"));
 }
 
+/*
+ * --full and --interval follow every segment by itself, for their trees. The 80,000 lines are
+ * enough to be matched on a thread.
+ */
+static void summing_alike_segments_changes_no_figure(G_GNUC_UNUSED void **state)
+{
+	const char *folder = scratch_folder();
+	g_autoptr(json_t) summed = shell_json(
+		BUILD_DIR
+		"/tests/tools/synth --cpus=2 --threads=20 --intervals=10000 --preemptions=1 "
+		"--long-every=100 --queue=4 %s/alike.dat >/dev/null && " CPFTRACE
+		" report %s/alike.dat --span lookup --json --intervals 1",
+		folder, folder);
+	g_autoptr(json_t) whole = shell_json(
+		CPFTRACE " report %s/alike.dat --span lookup --json --full --intervals 1", folder);
+	g_autoptr(json_t) one = shell_json(
+		CPFTRACE " report %s/alike.dat --span lookup --json --interval worst", folder);
+
+	assert_int_equal(number_at(summed, "groups.0.count"), 19800);
+	assert_true(json_array_size(json_at(summed, "groups.0.slow.causes")) > 2);
+	assert_true(json_equal(json_at(summed, "groups.0.slow"), json_at(whole, "groups.0.slow")));
+	assert_int_equal(number_at(summed, "groups.0.intervals.0.causes.0.ns"),
+			 number_at(one, "groups.0.leads.0.ns"));
+	assert_int_equal(number_at(summed, "groups.0.intervals.0.causes.0.tid"),
+			 number_at(one, "groups.0.leads.0.tid"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -552,6 +579,7 @@ int main(void)
 		cmocka_unit_test(a_reply_to_another_request_is_not_followed),
 		cmocka_unit_test(a_reply_that_wakes_nobody_counts_if_it_is_the_only_one),
 		cmocka_unit_test(a_large_pool_adds_up_and_survives_a_cut),
+		cmocka_unit_test(summing_alike_segments_changes_no_figure),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
