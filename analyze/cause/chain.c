@@ -17,7 +17,6 @@ struct follower {
 	struct worker_share *share; /* of which the weight is a number of workers; or NULL */
 	unsigned int first_link, last_link; /* the depths that are walked */
 	struct segment segment;
-	struct quiet quiet[QUIET_CPUS]; /* by CPU, modulo QUIET_CPUS */
 	uint64_t in_chain; /* bit task % 64 for each link before the last, to save searching them */
 	struct link chain[CHAIN_DEPTH + 1];
 };
@@ -106,26 +105,15 @@ static void emit_around_irqs(struct follower *follower, struct range range, caus
 		}
 		if (range_ns(walk.slice.range))
 			emit(follower, walk.slice.range, cause);
-		follower->quiet[(unsigned int)cpu % QUIET_CPUS] =
-			(struct quiet){ walk.steps.whole, cpu };
+		*cursor_quiet(follower->walk.cursor, cpu) = (struct quiet){ walk.steps.whole, cpu };
 	}
-}
-
-struct quiet quiet_at(struct query_cursor *cursor, int cpu, uint64_t time_ns)
-{
-	struct irq_walk walk;
-
-	cursor_irq_walk(&walk, cursor, cpu, (struct range){ time_ns, time_ns + 1 });
-	if (irq_next(&walk) && walk.slice.irq == NO_IRQ)
-		return (struct quiet){ walk.steps.whole, cpu };
-	return (struct quiet){ .cpu = cpu };
 }
 
 /* Emits a claimed part. If a task held the CPU, the interrupts that hit it are taken out. */
 WALK_INLINE void emit_held(struct follower *follower, task_id holder, int cpu, struct range range,
 			   cause_key cause, bool plain)
 {
-	const struct quiet *quiet = &follower->quiet[(unsigned int)cpu % QUIET_CPUS];
+	const struct quiet *quiet = cursor_quiet(follower->walk.cursor, cpu);
 	struct segment *segment = &follower->segment;
 
 	segment->holder = holder;
@@ -279,7 +267,7 @@ WALK_INLINE uint32_t visit_turns(struct follower *follower, const struct step_wa
 				 struct range *range, uint64_t most)
 {
 	const struct link *link = &follower->chain[follower->first_link];
-	struct quiet *quiet = &follower->quiet[(unsigned int)link->cpu % QUIET_CPUS];
+	struct quiet *quiet = cursor_quiet(follower->walk.cursor, link->cpu);
 
 	if (link->via != NO_CAUSE || !walk->next || walk->epoch_ns >> 32 != range->start_ns >> 32)
 		return 0;
@@ -563,8 +551,6 @@ static void follower_init(struct follower *follower, const struct chain_walk *wa
 {
 	follower->walk = *walk;
 	follower->logs = cause_logs_of(walk->cursor->model);
-	for (size_t i = 0; i < QUIET_CPUS; i++)
-		follower->quiet[i] = (struct quiet){ .cpu = UNKNOWN_CPU };
 	follower->weight = 1;
 	follower->share = NULL;
 	follower->first_link = 0;

@@ -71,23 +71,6 @@ static inline void example_merge(struct example *longest, const struct example *
 		*longest = *other;
 }
 
-/* A range in which a CPU had no interrupt. Most segments lie in the last one found. */
-struct quiet {
-	struct range range;
-	int cpu;
-};
-
-#define QUIET_CPUS 4 /* how many a walk remembers */
-
-static inline bool quiet_covers(const struct quiet *quiet, int cpu, struct range range)
-{
-	return quiet->cpu == cpu && range.start_ns >= quiet->range.start_ns &&
-	       range.end_ns <= quiet->range.end_ns;
-}
-
-/* The one that holds a time; it is empty if a handler runs then. */
-struct quiet quiet_at(struct query_cursor *cursor, int cpu, uint64_t time_ns);
-
 typedef void segment_visitor(void *context, const struct segment *segment);
 
 /* Gives the segments of one task's time, in time order. */

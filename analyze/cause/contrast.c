@@ -13,6 +13,10 @@
 #define SEGMENTS_PER_EVENT 8
 #define SEGMENTS_ALWAYS 250000
 
+/* Past the limit the counts only give shares, for which an eighth of it is thousands of intervals.
+ */
+#define SAMPLE_PART 8
+
 /* Estimate the cost from every 61st interval, or from 256. Stop counting at 4 times the limit. */
 #define TRIAL_STRIDE 61
 #define MOST_TRIED 256
@@ -146,10 +150,10 @@ static void choose_strides(const struct model *model, struct counting *counting)
 	}
 	for (enum interval_class which = 0; which < CLASSES; which++) {
 		const struct trial *it = &trials[which];
+		uint64_t segments = it->tried ? it->segments / it->tried * it->intervals : 0;
+		uint64_t sampled = MAX(counting->limit / SAMPLE_PART, SEGMENTS_ALWAYS);
 
-		counting->strides[which] =
-			it->tried ? it->segments / it->tried * it->intervals / counting->limit + 1
-				  : 1;
+		counting->strides[which] = segments < counting->limit ? 1 : segments / sampled + 1;
 	}
 }
 

@@ -5,7 +5,6 @@
 /* In segments of 32 bytes. A search is linear, so one task keeps few. */
 #define LEAST_ROOM 8
 #define MOST_ROOM 1024
-#define MOST_ROOM_IN_ALL 131072
 
 struct covering {
 	struct kept_segments *kept;
@@ -37,10 +36,8 @@ void kept_segments_clear(struct kept_segments *kept)
 	g_array_unref(kept->keys);
 }
 
-void kept_segments_trim(struct kept_segments *kept)
+void kept_segments_drop(struct kept_segments *kept)
 {
-	if (kept->room <= MOST_ROOM_IN_ALL)
-		return;
 	for (size_t i = 0; i < kept->tasks->len; i++)
 		kept->by_task[((struct kept_task *)kept->tasks->pdata[i])->task] = NULL;
 	g_ptr_array_set_size(kept->tasks, 0);
@@ -169,6 +166,12 @@ static void leave_long_walk(void *context, G_GNUC_UNUSED const struct long_walk 
 	leave_to_chain(context, range.end_ns);
 }
 
+static bool is_same_at_any_depth(const struct kept_segment *segment)
+{
+	return segment->key == KEPT_TURNS ||
+	       (segment->key == segment->last_key && segment->key != NOT_KEPT);
+}
+
 void kept_task_cover(struct kept_segments *kept, struct kept_task *task, struct range range,
 		     cause_key via)
 {
@@ -195,4 +198,7 @@ void kept_task_cover(struct kept_segments *kept, struct kept_task *task, struct 
 	chain_follow_alone(&walk, via, task->task, missing);
 	task->range.end_ns = range.end_ns;
 	task->found = MIN(task->found, task->count - 1);
+	for (task->tail = task->count;
+	     task->tail > 1 && is_same_at_any_depth(&task->segments[task->tail - 1]);)
+		task->tail--;
 }

@@ -31,10 +31,15 @@ struct kept_task {
 	struct kept_segment *segments;
 	uint32_t count, room;
 	uint32_t found; /* where the last search ended */
+	uint32_t tail;	/* the first of the last segments, which are the same at any depth */
 	task_id task;
 	uint64_t born_ns; /* before which its time is its parent's; 0 if it has none */
 	bool has_via;	  /* whether the waiting thread's wait had words, which some kinds ask */
-	bool in_chain;	  /* for the caller: its segments are being read, and so must not change */
+
+	/* For the caller, who must not ask for another range while they are set. */
+	bool in_chain, is_listed;
+	bool tail_added;       /* it was added once, and so its examples were offered */
+	uint32_t tail_repeats; /* how many more times it is yet to be added */
 };
 
 struct kept_segments {
@@ -49,8 +54,14 @@ struct kept_segments {
 void kept_segments_init(struct kept_segments *kept, struct query_cursor *cursor);
 void kept_segments_clear(struct kept_segments *kept);
 
-/* Frees all tasks if they take over 4 MiB. Numbers of keys stay. */
-void kept_segments_trim(struct kept_segments *kept);
+/* Whether the tasks take over 4 MiB, at 32 bytes a segment. */
+static inline bool kept_segments_are_many(const struct kept_segments *kept)
+{
+	return kept->room > 131072;
+}
+
+/* Frees all tasks. Numbers of keys stay. */
+void kept_segments_drop(struct kept_segments *kept);
 
 struct kept_task *kept_task(struct kept_segments *kept, task_id task);
 
@@ -59,24 +70,24 @@ static inline cause_key kept_key(const struct kept_segments *kept, uint32_t numb
 	return g_array_index(kept->keys, cause_key, number);
 }
 
-/* For kept_segments_of(). */
+static inline bool kept_task_covers(const struct kept_task *task, struct range range, cause_key via)
+{
+	return range.start_ns >= task->range.start_ns && range.end_ns <= task->range.end_ns &&
+	       task->has_via == (via != NO_CAUSE);
+}
+
+/* Makes the segments cover a range, which is not empty. Those before it may be dropped. */
 void kept_task_cover(struct kept_segments *kept, struct kept_task *task, struct range range,
 		     cause_key via);
 
-/* The segment in which a range starts; those after it reach the range's end. It is not empty. */
-static inline const struct kept_segment *kept_segments_of(struct kept_segments *kept,
-							  struct kept_task *task,
-							  struct range range, cause_key via)
+/* The segment that holds a time, which they cover. */
+static inline const struct kept_segment *kept_segment_at(struct kept_task *task, uint64_t time_ns)
 {
-	if (range.start_ns < task->range.start_ns || range.end_ns > task->range.end_ns ||
-	    task->has_via != (via != NO_CAUSE))
-		kept_task_cover(kept, task, range, via);
-
 	const struct kept_segment *it = &task->segments[task->found];
 
-	while (it->end_ns <= range.start_ns)
+	while (it->end_ns <= time_ns)
 		it++;
-	while (it > task->segments && it[-1].end_ns > range.start_ns)
+	while (it > task->segments && it[-1].end_ns > time_ns)
 		it--;
 	task->found = it - task->segments;
 	return it;

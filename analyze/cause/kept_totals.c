@@ -29,6 +29,7 @@ struct pending_ends {
 struct kept_totals {
 	struct kept_segments segments;
 	struct pending_ends own, followed;
+	GPtrArray *with_tails; /* the kept tasks whose tail has been added to `followed` */
 };
 
 /* One wait of a thread. */
@@ -38,6 +39,7 @@ struct adding {
 	struct occurrences *occurrences; /* NULL unless the interval is counted */
 	task_id thread, first_followed;
 	uint64_t end_ns;
+	uint32_t first_key; /* the index of the first kept key among the ends */
 	uint64_t segments;
 	struct range left; /* for the chain */
 };
@@ -58,6 +60,7 @@ struct kept_totals *kept_totals_new(struct query_cursor *cursor)
 	kept_segments_init(&kept->segments, cursor);
 	kept->own = pending_ends_new(cursor->model, 0);
 	kept->followed = pending_ends_new(cursor->model, KEY_FOLLOWED);
+	kept->with_tails = g_ptr_array_new();
 	return kept;
 }
 
@@ -68,7 +71,14 @@ void kept_totals_free(struct kept_totals *kept)
 	g_array_unref(kept->own.used);
 	g_array_unref(kept->followed.all);
 	g_array_unref(kept->followed.used);
+	g_ptr_array_unref(kept->with_tails);
 	g_free(kept);
+}
+
+/* `time_ns` is any time of the turn's epoch. */
+static inline uint64_t turn_end_ns(const struct step *turn, uint64_t time_ns)
+{
+	return time_ns >> 32 << 32 | turn[1].time_low;
 }
 
 static struct end *end_at(struct totals *totals, const struct pending_ends *ends, uint32_t index)
@@ -106,10 +116,50 @@ static void add_pending_ends(struct totals *totals, struct pending_ends *ends)
 	g_array_set_size(ends->used, 0);
 }
 
+/* The tail has been added before, so its ends are in use and have their examples. */
+static void add_tail_repeats(struct kept_totals *kept, struct kept_task *task)
+{
+	struct pending *all = (void *)kept->followed.all->data;
+	const uint64_t times = task->tail_repeats;
+
+	for (uint32_t i = task->tail; times && i < task->count; i++) {
+		const struct kept_segment *it = &task->segments[i];
+		uint64_t at_ns = it[-1].end_ns;
+
+		if (it->key != KEPT_TURNS) {
+			all[kept->segments.cursor->model->task_count + it->key].ns +=
+				times * (it->end_ns - at_ns);
+			continue;
+		}
+		for (const struct step *turn = it->turns; at_ns < it->end_ns; turn++) {
+			uint64_t until_ns = CLAMP(turn_end_ns(turn, at_ns), at_ns, it->end_ns);
+
+			all[ID_OF(turn->value)].ns += times * (until_ns - at_ns);
+			at_ns = until_ns;
+		}
+	}
+	task->tail_repeats = 0;
+	task->tail_added = false;
+}
+
+static void add_pending_followed(struct totals *totals)
+{
+	struct kept_totals *kept = totals->kept;
+
+	for (size_t i = 0; i < kept->with_tails->len; i++) {
+		struct kept_task *task = kept->with_tails->pdata[i];
+
+		add_tail_repeats(kept, task);
+		task->is_listed = false;
+	}
+	g_ptr_array_set_size(kept->with_tails, 0);
+	add_pending_ends(totals, &kept->followed);
+}
+
 void totals_add_pending(struct totals *totals)
 {
 	add_pending_ends(totals, &totals->kept->own);
-	add_pending_ends(totals, &totals->kept->followed);
+	add_pending_followed(totals);
 }
 
 /* For the first segment of an end, and for one that may be its longest. */
@@ -153,11 +203,11 @@ WALK_INLINE uint32_t add_each_turn(const struct adding *adding, const struct ste
 				   struct occurrences *occurrences)
 {
 	struct pending *all = (void *)adding->ends->all->data;
-	const uint64_t epoch_ns = range.start_ns >> 32 << 32;
+	const uint64_t first_ns = range.start_ns;
 	const struct step *first = turn;
 
 	for (; range_ns(range); turn++) {
-		uint64_t until_ns = MIN(epoch_ns | turn[1].time_low, range.end_ns);
+		uint64_t until_ns = MIN(turn_end_ns(turn, first_ns), range.end_ns);
 
 		if (G_UNLIKELY(until_ns <= range.start_ns))
 			continue;
@@ -184,26 +234,15 @@ static bool leave(struct adding *adding, uint64_t start_ns, uint64_t end_ns)
 	return false;
 }
 
-/* Adds a link's time, in order. False once it meets a part that only the chain can explain. */
 static bool add_link(struct adding *adding, struct kept_task *task, struct range range,
-		     unsigned int depth)
+		     unsigned int depth);
+
+/* Adds a task's segments from `it` on. False once it meets a part that only the chain can explain.
+ */
+WALK_INLINE bool add_segments(struct adding *adding, const struct kept_task *task,
+			      const struct kept_segment *it, struct range range, unsigned int depth)
 {
-	struct kept_segments *kept = &adding->totals->kept->segments;
-	const uint32_t first_key = kept->cursor->model->task_count;
-	GArray *all = adding->ends->all;
-	bool goes_on = true;
-
-	if (G_UNLIKELY(task->born_ns > range.start_ns))
-		return leave(adding, range.start_ns, MIN(task->born_ns, range.end_ns));
-	if (G_UNLIKELY(adding->segments > SEGMENTS_UNDEFERRED && !adding->occurrences))
-		return leave(adding, range.start_ns, adding->end_ns);
-
-	const struct kept_segment *it = kept_segments_of(kept, task, range, adding->ends->via);
-
-	if (G_UNLIKELY(all->len < first_key + kept->keys->len))
-		g_array_set_size(all, first_key + kept->keys->len);
-	task->in_chain = true;
-	for (; goes_on && range_ns(range); it++) {
+	for (; range_ns(range); it++) {
 		struct range part = { range.start_ns, MIN(it->end_ns, range.end_ns) };
 		struct last_link link = { task->task, it->cpu, depth };
 
@@ -213,18 +252,68 @@ static bool add_link(struct adding *adding, struct kept_task *task, struct range
 		} else if (G_UNLIKELY(it->key == NOT_KEPT ||
 				      (it->key == KEPT_WAIT &&
 				       (it->next->in_chain || it->next->task == adding->thread)))) {
-			goes_on = leave(adding, part.start_ns, part.end_ns);
+			return leave(adding, part.start_ns, part.end_ns);
 		} else if (it->key == KEPT_WAIT && depth < CHAIN_DEPTH) {
-			goes_on = add_link(adding, it->next, part, depth + 1);
+			if (!add_link(adding, it->next, part, depth + 1))
+				return false;
 		} else {
-			add_segment(adding, (void *)all->data,
-				    first_key + (depth < CHAIN_DEPTH ? it->key : it->last_key),
+			add_segment(adding, (void *)adding->ends->all->data,
+				    adding->first_key +
+					    (depth < CHAIN_DEPTH ? it->key : it->last_key),
 				    part, it->holder, link, adding->occurrences);
 			adding->segments++;
 		}
 	}
+	return true;
+}
+
+G_GNUC_NO_INLINE static void cover(struct kept_totals *kept, struct kept_task *task,
+				   struct range range)
+{
+	add_tail_repeats(kept, task);
+	kept_task_cover(&kept->segments, task, range, kept->followed.via);
+
+	uint32_t ends = kept->segments.cursor->model->task_count + kept->segments.keys->len;
+
+	if (kept->followed.all->len < ends)
+		g_array_set_size(kept->followed.all, ends);
+}
+
+/*
+ * Adds a link's time, in order. Its list mostly ends in a wait for a CPU and a run, which every
+ * thread behind it has whole. Unless causes are counted, that tail is added once, with a weight.
+ */
+static bool add_link(struct adding *adding, struct kept_task *task, struct range range,
+		     unsigned int depth)
+{
+	struct kept_totals *kept = adding->totals->kept;
+
+	if (G_UNLIKELY(task->born_ns > range.start_ns))
+		return leave(adding, range.start_ns, MIN(task->born_ns, range.end_ns));
+	if (G_UNLIKELY(adding->segments > SEGMENTS_UNDEFERRED && !adding->occurrences))
+		return leave(adding, range.start_ns, adding->end_ns);
+	if (!kept_task_covers(task, range, kept->followed.via))
+		cover(kept, task, range);
+
+	const uint64_t tail_ns = task->segments[task->tail - 1].end_ns;
+	const bool has_tail = range.start_ns <= tail_ns && range.end_ns == task->range.end_ns;
+	const bool repeats = has_tail && task->tail_added && !adding->occurrences;
+
+	task->in_chain = true;
+
+	bool goes_on = add_segments(
+		adding, task, kept_segment_at(task, range.start_ns),
+		(struct range){ range.start_ns, repeats ? tail_ns : range.end_ns }, depth);
+
 	task->in_chain = false;
-	return goes_on;
+	if (!goes_on || !has_tail)
+		return goes_on;
+	task->tail_repeats += repeats;
+	task->tail_added = true;
+	if (G_UNLIKELY(!task->is_listed))
+		g_ptr_array_add(kept->with_tails, task);
+	task->is_listed = true;
+	return true;
 }
 
 struct range totals_take_wait(void *context, const struct link *thread, task_id task,
@@ -240,14 +329,18 @@ struct range totals_take_wait(void *context, const struct link *thread, task_id 
 				 thread->task,
 				 task,
 				 range.end_ns,
+				 totals->cursor.model->task_count,
 				 .left = { range.end_ns, range.end_ns } };
 
-	if (thread->via != kept->followed.via || followed_bits != kept->followed.followed_bits) {
-		add_pending_ends(totals, &kept->followed);
-		kept->followed.via = thread->via;
-		kept->followed.followed_bits = followed_bits;
-	}
-	kept_segments_trim(&kept->segments);
+	bool drops = kept_segments_are_many(&kept->segments);
+
+	if (drops || thread->via != kept->followed.via ||
+	    followed_bits != kept->followed.followed_bits)
+		add_pending_followed(totals);
+	if (drops)
+		kept_segments_drop(&kept->segments);
+	kept->followed.via = thread->via;
+	kept->followed.followed_bits = followed_bits;
 	add_link(&adding, kept_task(&kept->segments, task), range, 1);
 	totals->segments += adding.segments;
 	if (totals->options.tree && adding.left.start_ns > range.start_ns)

@@ -7,6 +7,7 @@
 #include "cause/totals_private.h"
 
 #define KNOWN_BITS 6
+#define QUIET_CPUS 4
 
 /*
  * A shape is all that the one segment of a slice depends on: the thread's state, a CPU, and who

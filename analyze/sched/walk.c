@@ -71,6 +71,16 @@ struct range task_next_gap(const struct model *model, struct gap_free *hints,
 	return (struct range){ unknown_from_ns, UINT64_MAX };
 }
 
+struct quiet quiet_at(struct query_cursor *cursor, int cpu, uint64_t time_ns)
+{
+	struct irq_walk walk;
+
+	cursor_irq_walk(&walk, cursor, cpu, (struct range){ time_ns, time_ns + 1 });
+	if (irq_next(&walk) && walk.slice.irq == NO_IRQ)
+		return (struct quiet){ walk.steps.whole, cpu };
+	return (struct quiet){ .cpu = cpu };
+}
+
 const char *state_name(enum state state)
 {
 	static const char *const names[STATES] = { "unknown", "running", "runnable", "sleeping",

@@ -79,19 +79,37 @@ struct gap_free {
 	uint32_t cpu_plus_1;
 };
 
+/* A range in which a CPU had no interrupt. Most slices lie in the last one found. */
+struct quiet {
+	struct range range;
+	int cpu;
+};
+
+static inline bool quiet_covers(const struct quiet *quiet, int cpu, struct range range)
+{
+	return quiet->cpu == cpu && range.start_ns >= quiet->range.start_ns &&
+	       range.end_ns <= quiet->range.end_ns;
+}
+
 /*
  * Search hints for a loop that asks many questions in about time order. Each thread has its own:
  *
  *	struct query_cursor cursor = { model };
  *
- * Its size is fixed, at 21 KB. Tasks or CPUs that share a slot only search for longer.
+ * Its size is fixed, at 24 KB. Tasks or CPUs that share a slot only search for longer.
  */
 struct query_cursor {
 	const struct model *model;
 	struct step_hint states[CURSOR_TASKS], wakers[CURSOR_TASKS];
 	struct step_hint holders[CURSOR_CPUS], irqs[CURSOR_CPUS];
 	struct gap_free gap_free[CURSOR_CPUS];
+	struct quiet quiet[CURSOR_CPUS];
 };
+
+static inline struct quiet *cursor_quiet(struct query_cursor *cursor, int cpu)
+{
+	return &cursor->quiet[(unsigned int)cpu % CURSOR_CPUS];
+}
 
 struct cpu_slice {
 	struct range range, whole; /* clipped to the walk, and not clipped */
@@ -165,6 +183,9 @@ WALK_INLINE bool irq_next(struct irq_walk *walk)
 						  steps->range.start_ns == steps->whole.start_ns };
 	return true;
 }
+
+/* The range without an interrupt that holds a time; it is empty if a handler runs then. */
+struct quiet quiet_at(struct query_cursor *cursor, int cpu, uint64_t time_ns);
 
 struct task_slice {
 	struct range range, whole; /* clipped to the walk, and not clipped */
