@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include <glib.h>
+#include "base/prefault.h"
 
 struct appender {
 	GArray *array;
@@ -18,8 +18,11 @@ static inline struct appender appender_new(size_t element_size)
 
 static inline guint appender_grow(struct appender *appender)
 {
-	if (G_UNLIKELY(appender->count == appender->array->len))
-		g_array_set_size(appender->array, appender->count + MIN(appender->count + 4, 256));
+	if (G_UNLIKELY(appender->count == appender->array->len)) {
+		if (appender->count)
+			array_prefault(appender->array);
+		g_array_set_size(appender->array, appender->count + CLAMP(appender->count, 4, 256));
+	}
 	return appender->count++;
 }
 

@@ -240,6 +240,11 @@ static void describe_intervals(struct diagnosis *diagnosis, const struct model *
 	size_t count = diagnosis->interval ? 1 : diagnosis->group->intervals->len;
 
 	diagnosis->thread = interval_thread(first);
+	if (count > 1 && !diagnosis->group->has_legs && !model_has(model, EVENT_FAULT)) {
+		diagnosis->thread = diagnosis->group->has_threads ? NO_TASK : diagnosis->thread;
+		diagnosis->end_ns = diagnosis->group->end_ns;
+		count = 0;
+	}
 	for (const struct interval *interval = first; interval < first + count; interval++) {
 		if (interval_thread(interval) != interval_thread(first))
 			diagnosis->thread = NO_TASK;

@@ -42,6 +42,8 @@ static bool is_long(const struct model *model, const struct shard_job *job)
 {
 	uint64_t least = LEAST_STEPS + STEPS_PER_TASK * (uint64_t)model->task_count, steps = 0;
 
+	if (job->count >= least)
+		return true;
 	for (size_t i = 0; i < job->count && steps < least; i++) {
 		for (struct leg leg = { 0 }; interval_next_leg(&job->intervals[i], &leg);) {
 			/* One interval is cut by its thread's timeline, so it must be one leg. */

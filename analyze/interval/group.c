@@ -129,11 +129,16 @@ static void choose_threshold(struct group *group, const GArray *walls)
 	group->upper_mode_ns = ns[split + (walls->len - split - 1) / 2];
 }
 
-static void offer_as_worst(struct group *group, uint32_t number)
+/* Notes what later readers would otherwise each walk all the intervals for. */
+static inline void note_interval(struct group *group, uint32_t number)
 {
-	if (!number || range_ns(group_interval(group, number)->range) >
-			       range_ns(group_interval(group, group->worst)->range))
+	const struct interval *it = group_interval(group, number);
+
+	if (!number || range_ns(it->range) > range_ns(group_interval(group, group->worst)->range))
 		group->worst = number;
+	group->end_ns = MAX(group->end_ns, it->range.end_ns);
+	group->has_legs |= !interval_is_plain(it);
+	group->has_threads |= interval_thread(it) != interval_thread(group_interval(group, 0));
 }
 
 void group_finish(struct group *group, const struct model *model, uint64_t slower_than_ns)
@@ -149,18 +154,19 @@ void group_finish(struct group *group, const struct model *model, uint64_t slowe
 		group->open_ns += interval->open ? range_ns(interval->range) : 0;
 		group->total_ns += range_ns(interval->range);
 		group->incomplete += !interval->complete;
-		offer_as_worst(group, i);
+		note_interval(group, i);
 	}
 
 	g_autoptr(GArray) walls = group_walls(group);
 
 	group->wall = values_distribution(walls);
+	values_bin(walls, group->bins);
 	group->typical_ns = group->wall.p50_ns;
 	group->threshold_ns = slower_than_ns;
 	if (!slower_than_ns)
 		choose_threshold(group, walls);
-	for (size_t i = 0; i < walls->len; i++)
-		group->slow += g_array_index(walls, uint64_t, i) > group->threshold_ns;
+	if (group->threshold_ns < group->wall.max_ns)
+		group->slow += walls->len - array_first_from(walls, group->threshold_ns + 1);
 }
 
 struct finishing {
@@ -201,7 +207,7 @@ void group_list_open(struct group *group)
 		}
 		g_array_append_val(group->intervals, all[i]);
 		group->total_ns += range_ns(all[i].range);
-		offer_as_worst(group, group->intervals->len - 1);
+		note_interval(group, group->intervals->len - 1);
 		group->incomplete++;
 		group->open++;
 		group->open_ns += range_ns(all[i].range);

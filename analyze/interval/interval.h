@@ -67,6 +67,12 @@ static inline task_id interval_thread(const struct interval *interval)
 	return interval->private_thread;
 }
 
+/* Whether it is one active leg on a known thread, and no request. */
+static inline bool interval_is_plain(const struct interval *interval)
+{
+	return !interval->private_detail && interval->private_thread != NO_TASK;
+}
+
 /* The thread that began it. NO_TASK only for a stretch of time that no thread was chosen for. */
 static inline task_id interval_first_thread(const struct interval *interval)
 {

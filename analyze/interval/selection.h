@@ -50,14 +50,18 @@ struct group {
 	uint32_t open;
 	GArray *unfinished; /* struct interval: the other open ones */
 
-	uint64_t total_ns;	  /* of all intervals */
-	uint64_t open_ns;	  /* the part of that in open ones */
-	struct distribution wall; /* of the complete intervals */
-	uint64_t typical_ns;	  /* the median, or with two modes that of the lower one */
-	uint64_t upper_mode_ns;	  /* the median of the upper mode; 0 unless that is what is slow */
-	uint64_t threshold_ns;	  /* a complete or open interval that is longer is slow */
-	uint32_t slow;		  /* of the complete intervals */
-	uint32_t worst;		  /* private to group_worst() */
+	uint64_t total_ns;		   /* of all intervals */
+	uint64_t open_ns;		   /* the part of that in open ones */
+	struct distribution wall;	   /* of the complete intervals */
+	struct value_bin bins[VALUE_BINS]; /* of the same */
+	uint64_t typical_ns;		   /* the median, or with two modes that of the lower one */
+	uint64_t upper_mode_ns; /* the median of the upper mode; 0 unless that is what is slow */
+	uint64_t threshold_ns;	/* a complete or open interval that is longer is slow */
+	uint32_t slow;		/* of the complete intervals */
+	uint32_t worst;		/* private to group_worst() */
+	uint64_t end_ns;	/* the latest of any interval */
+	bool has_legs;		/* some interval is more than one leg on a known thread */
+	bool has_threads;	/* interval_thread() is not the same for all */
 
 	bool of_latency_trace;	 /* a window that is what a latency tracer caught */
 	bool one_of_several;	 /* other groups are judged too */

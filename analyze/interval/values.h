@@ -14,3 +14,12 @@ void values_sort(GArray *values);
 uint64_t values_percentile(const GArray *sorted, uint32_t millipercent);
 
 struct distribution values_distribution(const GArray *sorted);
+
+#define VALUE_BINS 6
+
+struct value_bin {
+	uint64_t count, min_ns, max_ns;
+};
+
+/* The bins are of equal ratio, so that a few far outliers do not squeeze the rest into one. */
+void values_bin(const GArray *sorted, struct value_bin bins[VALUE_BINS]);

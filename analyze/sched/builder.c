@@ -1,5 +1,6 @@
 /* Passes each event to the handler for its kind, and then to the listeners. */
 #include "base/bounds.h"
+#include "base/prefault.h"
 #include "sched/event_mark.h"
 #include "sched/lookahead.h"
 #include "sched/request_marks.h"
@@ -15,10 +16,12 @@ static void add_mark(struct builder *builder, const struct event *event, task_id
 		mark.index = model->marks->len;
 		if (mark.role == MARK_LABEL)
 			mark.id = model->marks->len;
-		if (is_request_or_label(mark.role))
+		if (is_request_or_label(mark.role)) {
 			request_marks_add(&model->request_marks, &mark);
-		else
+		} else {
 			g_array_append_val(model->marks, mark);
+			array_prefault(model->marks);
+		}
 	} else if (model->root == NO_TASK) {
 		model->root = builder->main_task = task;
 		model->life.start_ns = event->time_ns;

@@ -1,8 +1,8 @@
 #include "sched/steps.h"
 
+#include "base/prefault.h"
+
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #define BATCH_STEPS 16384
 
@@ -11,14 +11,6 @@ void steps_clear(struct steps *steps)
 	g_free(steps->writable);
 	g_free(steps->epochs);
 	*steps = (struct steps){ 0 };
-}
-
-/* Maps the pages with one syscall, which costs less than a page fault for each. */
-static void prefault(struct step *first, size_t count)
-{
-	char *start = (char *)first - (uintptr_t)first % sysconf(_SC_PAGESIZE);
-
-	madvise(start, (char *)(first + count) - start, MADV_POPULATE_WRITE);
 }
 
 /* `room` grows by at most BATCH_STEPS, so that at most one batch of prefaulted pages is unused. */
@@ -30,7 +22,8 @@ static void grow(struct steps *steps)
 	}
 	steps->room += MIN(steps->allocated - steps->room, BATCH_STEPS);
 	if (steps->count >= 4 * BATCH_STEPS)
-		prefault(steps->writable + steps->count, steps->room - steps->count);
+		prefault(steps->writable + steps->count,
+			 (steps->room - steps->count) * sizeof(struct step));
 }
 
 void steps_make_room(struct steps *steps, uint64_t time_ns)

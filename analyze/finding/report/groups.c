@@ -4,9 +4,6 @@
 #include "finding/report/method.h"
 #include "interval/partial.h"
 
-#include <math.h>
-
-#define HISTOGRAM_ROWS 6
 #define HISTOGRAM_WIDTH 40
 #define OTHER_GROUPS_SHOWN 8
 
@@ -43,36 +40,14 @@ char *percentiles_text(const struct group *group)
 			       text_ms(wall->max_ns).s);
 }
 
-/* The bins are of equal ratio, so that a few far outliers do not squeeze the rest into one. */
 static void add_bins(struct section *section, const struct group *group)
 {
-	double least = MAX(group->wall.min_ns, 1), ratio = log(MAX(group->wall.max_ns, 1) / least);
-	struct {
-		uint64_t count, min_ns, max_ns;
-	} bins[HISTOGRAM_ROWS] = { 0 };
+	const struct value_bin *bins = group->bins;
 	uint64_t most = 1;
 
-	for (size_t i = 0; i < group->intervals->len; i++) {
-		uint64_t ns = range_ns(group_interval(group, i)->range);
-
-		if (!group_interval(group, i)->complete)
-			continue;
-
-		/* The logarithm is needed only for a length beyond those that a bin has. */
-		size_t bin = HISTOGRAM_ROWS;
-
-		for (size_t k = 0; k < HISTOGRAM_ROWS; k++)
-			bin = (ns >= bins[k].min_ns) & (ns < bins[k].max_ns) ? k : bin;
-		if (bin == HISTOGRAM_ROWS)
-			bin = ratio > 0 ? MIN(HISTOGRAM_ROWS * log(MAX(ns, 1) / least) / ratio,
-					      HISTOGRAM_ROWS - 1)
-					: 0;
-		bins[bin].min_ns = bins[bin].count ? MIN(bins[bin].min_ns, ns) : ns;
-		bins[bin].max_ns = MAX(bins[bin].max_ns, ns);
-		bins[bin].count++;
-		most = MAX(most, bins[bin].count);
-	}
-	for (size_t i = 0; i < HISTOGRAM_ROWS; i++) {
+	for (size_t i = 0; i < VALUE_BINS; i++)
+		most = MAX(most, bins[i].count);
+	for (size_t i = 0; i < VALUE_BINS; i++) {
 		if (!bins[i].count)
 			continue;
 

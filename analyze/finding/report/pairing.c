@@ -99,7 +99,7 @@ static struct request_counts count_requests(const struct finding *finding)
 	const struct group *group = finding->group;
 	struct request_counts counts = { 0 };
 
-	for (size_t i = 0; i < group->intervals->len; i++) {
+	for (size_t i = 0; group->has_legs && i < group->intervals->len; i++) {
 		const struct interval *interval = group_interval(group, i);
 
 		if (finding->interval ? interval != finding->interval
