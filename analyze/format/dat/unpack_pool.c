@@ -8,6 +8,9 @@
 
 #define MOST_DECODED_BYTES (4 << 20)
 
+/* Each CPU holds a chunk, and decoding takes a quarter more. Past this it must save that. */
+#define MOST_HELD_BYTES (64 << 20)
+
 /* The first jobs of a pass fail on its new names, so only more failures in a row count. */
 #define TRIAL_JOBS 4
 #define SKIPPED_JOBS 15
@@ -34,6 +37,7 @@ struct unpack_pool {
 	/* The memory of the last released job. Fresh memory costs a page fault for each 4 KiB. */
 	void *spare;
 	size_t spare_size;
+	size_t held_bytes; /* by all jobs */
 
 	GMutex lock;
 	GCond pushed, finished;
@@ -168,21 +172,28 @@ static void start_threads(struct unpack_pool *pool)
 
 static void give_memory(struct unpack_pool *pool, struct unpack_job *job)
 {
+	size_t bytes = job->packed.at ? job->size : 0;
+
 	if (job->decodes)
-		job->memory_bytes = decoded_pages_bytes(job->size, job->page_bytes);
-	else
-		job->memory_bytes = job->packed.at ? job->size : 0;
-	if (pool->spare && pool->spare_size == job->memory_bytes)
+		bytes = decoded_pages_bytes(job->size, job->page_bytes);
+
+	/* Jobs that decode and jobs that do not take turns with the same blocks. */
+	if (pool->spare && pool->spare_size >= bytes && pool->spare_size <= bytes + bytes / 2) {
 		job->memory = g_steal_pointer(&pool->spare);
-	else
-		job->memory = g_try_malloc(job->memory_bytes);
+		job->memory_bytes = pool->spare_size;
+	} else {
+		job->memory = g_try_malloc(bytes);
+		job->memory_bytes = bytes;
+	}
+	pool->held_bytes += job->memory_bytes;
 }
 
 /* A chunk of an unusual size is only unpacked, so that no thread keeps a block of that size. */
 static bool choose_decoding(struct unpack_pool *pool, const struct unpack_job *job)
 {
 	if (!pool->skips)
-		return pool->decoder && job->size && job->size <= MOST_DECODED_BYTES;
+		return pool->decoder && job->size && job->size <= MOST_DECODED_BYTES &&
+		       pool->held_bytes < MOST_HELD_BYTES;
 	pool->skips--;
 	return false;
 }
@@ -238,6 +249,7 @@ void unpack_pool_release(struct unpack_pool *pool, struct unpack_job *job)
 	while (job->state == UNPACKING_RUNNING)
 		g_cond_wait(&pool->finished, &pool->lock);
 	g_mutex_unlock(&pool->lock);
+	pool->held_bytes -= job->memory_bytes;
 	g_free(pool->spare);
 	pool->spare = job->memory;
 	pool->spare_size = job->memory_bytes;
