@@ -80,8 +80,12 @@ static void release_held(struct builder *builder, bool all)
 	GArray *held = builder->held;
 
 	for (; builder->held_from < held->len; builder->held_from++) {
-		const struct event *event = held_at(builder, builder->held_from);
+		const struct event *event = apply_usual(
+			builder, held_at(builder, builder->held_from), held_at(builder, held->len));
 
+		builder->held_from = event - held_at(builder, 0);
+		if (builder->held_from == held->len)
+			break;
 		if (event->kind == EVENT_APPLIED)
 			continue;
 		if (contradicts(builder, event)) {

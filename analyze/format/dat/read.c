@@ -13,7 +13,7 @@
 #define BATCH_EVENTS 256
 
 /* How often the reader decides whether the model needs a thread of its own. */
-#define REVIEW_EVENTS 131072
+#define REVIEW_EVENTS 32768
 
 struct stream_tally {
 	uint64_t latest_ns; /* 0 before its first record */
@@ -30,6 +30,7 @@ struct dat_reader {
 	struct stream_tally *tallies;
 	int switch_id;
 	uint64_t latest_ns, duplicates, losses;
+	struct event_queue *queue;  /* NULL unless it may be bypassed */
 	uint64_t unreviewed, cheap; /* events since review_queue(), and those that it counts */
 	uint64_t wrapped_cpus, overwritten, whole_from_ns;
 	bool may_lack_cpus, has_records[LIMIT_CPUS];
@@ -122,17 +123,27 @@ static void note_missing_cpus(const struct dat_reader *reader)
 			some_cpus_note(facts, reader->has_records, &reader->batch[i]);
 }
 
+/* Counts a run by its last event, as a sample. */
+static void note_run(struct dat_reader *reader, const struct event *end)
+{
+	if (end[-1].kind >= EVENT_SWITCH && end[-1].kind <= EVENT_WAKEUP)
+		reader->cheap += end - &reader->batch[reader->count];
+	reader->count = end - reader->batch;
+}
+
 /*
- * Switches and wake-ups in decoded runs cost little to merge and to model. If most events are such,
- * this thread has the time to run the sink too.
+ * Runs of switches and wake-ups cost less to merge and to model than to unpack and to decode. If
+ * most events are such, this thread has the time to run the sink too.
  */
 static void review_queue(struct dat_reader *reader)
 {
 	reader->unreviewed += reader->count;
 	if (reader->unreviewed < REVIEW_EVENTS)
 		return;
-	event_queue_bypass(reader->request->options->queue,
-			   reader->cheap > reader->unreviewed / 4 * 3);
+	if (reader->cheap > reader->unreviewed / 4 * 3)
+		event_queue_bypass(reader->queue, true);
+	else if (reader->cheap < reader->unreviewed / 2)
+		event_queue_bypass(reader->queue, false);
 	reader->unreviewed = reader->cheap = 0;
 }
 
@@ -238,7 +249,7 @@ static void add_run(struct dat_reader *reader, const struct merged_record *first
 		merge_reject(reader->merge, run.time_ns);
 	if (count)
 		reader->tallies[first->source].latest_ns = event[-1].time_ns;
-	reader->count = event - reader->batch;
+	note_run(reader, event);
 	reader->request->facts->events += count;
 }
 
@@ -249,11 +260,9 @@ static void add_decoded_run(struct dat_reader *reader, const struct merged_recor
 					BATCH_EVENTS - MIN(reader->count, BATCH_EVENTS));
 
 	reader->request->facts->events += records;
-	if (event[-1].kind >= EVENT_SWITCH && event[-1].kind <= EVENT_WAKEUP) /* as a sample */
-		reader->cheap += event - start;
 	decoder_adopt(reader->decoder, start, event - start);
 	reader->latest_ns = reader->tallies[first->source].latest_ns = event[-1].time_ns;
-	reader->count = event - reader->batch;
+	note_run(reader, event);
 }
 
 /* Returns the first record of the range. */
@@ -400,7 +409,8 @@ static bool read_records(const struct datfile *file, const struct prescan *presc
 	};
 
 	find_empty_cpus(&reader);
-	event_queue_bypass(request->options->queue, decodes_ahead && file->compression);
+	reader.queue = decodes_ahead && file->compression ? request->options->queue : NULL;
+	event_queue_bypass(reader.queue, true);
 	if (!deliver_records(&reader, error))
 		return false;
 	if (reader.losses && prescan->may_repeat && !prescan->owners)
