@@ -2,7 +2,7 @@
 
 #include "base/search.h"
 #include "base/text.h"
-#include "cause/ending.h"
+#include "cause/common/ending.h"
 #include "cause/pool_waits.h"
 #include "cause/words.h"
 #include "label/vote.h"

@@ -1,7 +1,7 @@
 /* What the kinds for waits in the kernel share. */
 #pragma once
 
-#include "cause/ending.h"
+#include "cause/common/ending.h"
 
 /* Where the kernel made the task of a wait sleep. `blocked` may be NULL. */
 enum kernel_site kernel_site_of(const struct wait *wait, const struct blocked *blocked);

@@ -1,5 +1,5 @@
 /* The task was in a frozen cgroup. What the task that froze it did meanwhile is not the cause. */
-#include "cause/ending.h"
+#include "cause/common/ending.h"
 #include "cause/words.h"
 
 enum {

@@ -1,6 +1,6 @@
 /* The task was stopped by a signal or a tracer. What the stopper did meanwhile is not the cause. */
 #include "base/search.h"
-#include "cause/ending.h"
+#include "cause/common/ending.h"
 
 enum {
 	BY_SIGNAL_OF_TASK,

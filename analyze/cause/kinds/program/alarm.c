@@ -1,5 +1,5 @@
 /* A wait that SIGALRM only interrupted is explained by the task that ended it afterwards. */
-#include "cause/ending.h"
+#include "cause/common/ending.h"
 
 static bool is_present(G_GNUC_UNUSED const void *log, const struct model *model)
 {

@@ -1,5 +1,5 @@
 /* A wait for a child process: in wait() for its end, or in vfork() for its exec. */
-#include "cause/ending.h"
+#include "cause/common/ending.h"
 
 static bool classify(G_GNUC_UNUSED const void *log, const struct wait *wait, struct claim *claim)
 {

@@ -1,5 +1,5 @@
 /* A wait in flock() or fcntl() for a lock on a file. The holder wakes the waiter as it lets go. */
-#include "cause/ending.h"
+#include "cause/common/ending.h"
 #include "cause/words.h"
 
 static bool classify(G_GNUC_UNUSED const void *log, const struct wait *wait, struct claim *claim)

@@ -1,5 +1,5 @@
 /* A wait on a futex: a lock, a condition, a semaphore, a barrier, a join or Python's GIL. */
-#include "cause/ending.h"
+#include "cause/common/ending.h"
 #include "cause/words.h"
 
 static bool classify(G_GNUC_UNUSED const void *log, const struct wait *wait, struct claim *claim)

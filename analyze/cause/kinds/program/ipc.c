@@ -1,5 +1,5 @@
 /* A wait on a pipe or another of the kernel's channels between tasks, sockets aside. */
-#include "cause/ending.h"
+#include "cause/common/ending.h"
 
 /* Each mechanism is a site, counted from the first. */
 #define AT(site) ((site)-SITE_PIPE_READ)

@@ -1,5 +1,5 @@
 /* A wait on several descriptors at once. The trace tells who ended it, but not through which. */
-#include "cause/ending.h"
+#include "cause/common/ending.h"
 
 enum {
 	LOCAL,

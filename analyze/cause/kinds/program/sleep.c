@@ -1,5 +1,5 @@
 /* The task slept by its own choice, in nanosleep() or the like. */
-#include "cause/ending.h"
+#include "cause/common/ending.h"
 #include "cause/words.h"
 
 /* WHEN_SLEEPING claims only a sleep that a signal cut short, so the sender is not followed. */

@@ -1,5 +1,5 @@
 /* A wait on one socket, explained by the task that sent the packet where the trace shows one. */
-#include "cause/ending.h"
+#include "cause/common/ending.h"
 #include "cause/words.h"
 
 enum {

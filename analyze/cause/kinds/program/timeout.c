@@ -1,5 +1,5 @@
 /* The task waited for something that did not come, until a timer ended the wait. */
-#include "cause/ending.h"
+#include "cause/common/ending.h"
 
 enum {
 	ON_OTHER,

@@ -1,5 +1,5 @@
 /* The task gave up its CPU by calling sched_yield(), and then waited to get it back. */
-#include "cause/ending.h"
+#include "cause/common/ending.h"
 
 static bool is_present(G_GNUC_UNUSED const void *log, const struct model *model)
 {

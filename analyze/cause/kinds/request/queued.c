@@ -1,7 +1,7 @@
 /* A request waited in a queue. Each worker's share is explained by what that worker did. */
 #include "base/text.h"
 #include "cause/common/blockers.h"
-#include "cause/ending.h"
+#include "cause/common/ending.h"
 #include "cause/pool_waits.h"
 #include "cause/words.h"
 #include "wait/log.h"

@@ -1,7 +1,7 @@
 /* A request awaited something. The task on the path to its resumption explains that, if one does.
  */
 #include "cause/common/blockers.h"
-#include "cause/ending.h"
+#include "cause/common/ending.h"
 #include "cause/words.h"
 
 enum {

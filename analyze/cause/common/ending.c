@@ -1,4 +1,4 @@
-#include "cause/ending.h"
+#include "cause/common/ending.h"
 
 #include "cause/words.h"
 #include "trace/objects.h"
