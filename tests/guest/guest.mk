@@ -12,8 +12,8 @@ guest_chosen = $(strip $(foreach job,$(1),$(if $(findstring $(or $(ONLY),/),$(jo
 # Jobs that measure times get one CPU, whose clock counts instructions.
 GUEST_STEADY := samples/causes/causes.guest.sh samples/crowded/crowded.guest.sh \
 	samples/realtime/realtime.guest.sh samples/requests/pool.guest.sh \
-	$(addprefix $(BUILD)/tests/live/,causes_test cycles_test profiler_test record_profile_test \
-		unprivileged_test)
+	$(addprefix $(BUILD)/tests/live/,causes_test cycles_test generated_code_test parser_test \
+		profiler_test record_profile_test unprivileged_test)
 GUEST_STEADY_CPUS := -accel tcg -icount shift=1,sleep=off -smp 1
 
 # The other live tests get two that take turns in one thread. Each event that is enabled interrupts

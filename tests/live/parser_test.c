@@ -7,22 +7,12 @@
 #include <signal.h>
 #include <unistd.h>
 
-/* It works in first() until it has read a line, then in second(). */
-static const char source[] =
-	"#include <stdio.h>\n"
-	"#include <time.h>\n"
-	"#define BURN for (clock_t end = clock() + 60000; clock() < end;) \\\n"
-	"	for (volatile int i = 0; i < 100000; i++)\n"
-	"void first(void) { BURN; }\n"
-	"void second(void) { BURN; }\n"
-	"int main(void) { first(); puts(\"halfway\"); fflush(stdout); getchar(); second(); }\n";
-
 /* Only its owner may read it. */
 static char *build(void)
 {
 	char *app = g_build_filename(scratch_folder(), "app", NULL);
 	g_autoptr(outcome) built =
-		shell("gcc -g -xc - -o %s <<'END' && chmod 700 %s\n%sEND\n", app, app, source);
+		shell("install -m 700 " BUILD_DIR "/tests/live/parser/app %s", app);
 
 	assert_status(built, 0);
 	return app;
@@ -135,7 +125,7 @@ static void a_binary_that_ends_the_parser_loses_only_its_names(void **state G_GN
  */
 static void where_only_root_is_mapped_the_parser_has_no_capabilities(void **state G_GNUC_UNUSED)
 {
-	g_autoptr(outcome) possible = shell("unshare --map-root-user true");
+	g_autoptr(outcome) possible = shell("unshare --map-root-user g++ --version");
 
 	if (possible->status)
 		skip();

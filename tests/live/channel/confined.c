@@ -110,7 +110,7 @@ static void reuse_numbers(void)
 
 static void change_root(void)
 {
-	must(chroot("/usr/include"));
+	must(chroot("/usr/bin"));
 }
 
 static void drop_user(void)
