@@ -13,8 +13,7 @@
 #define SEGMENTS_PER_EVENT 8
 #define SEGMENTS_ALWAYS 250000
 
-/* Past the limit the counts only give shares, for which an eighth of it is thousands of intervals.
- */
+/* Past the limit the counts only give shares, so they get an eighth of it, or SEGMENTS_ALWAYS. */
 #define SAMPLE_PART 8
 
 /* Estimate the cost from every 61st interval, or from 256. Stop counting at 4 times the limit. */

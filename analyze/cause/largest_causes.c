@@ -234,6 +234,15 @@ static struct kept_sums *sums_of(struct largest_causes *largest, GArray *waits, 
 	return holder_sums_ns(sums->holders, IDLE_TASK) ? NULL : sums;
 }
 
+/* The task that was followed to all of the waits; NO_TASK if there are several. */
+static task_id sole_followed(const GArray *waits)
+{
+	for (size_t i = 1; i < waits->len; i++)
+		if (wait_at(waits, i)->followed != wait_at(waits, 0)->followed)
+			return NO_TASK;
+	return wait_at(waits, 0)->followed;
+}
+
 /* An end of waits that have one `via`, and are all the thread's own or all of followed tasks. */
 static struct cause *cause_of(struct totals *totals, const GArray *waits, cause_key key)
 {
@@ -241,7 +250,11 @@ static struct cause *cause_of(struct totals *totals, const GArray *waits, cause_
 	struct cause *cause =
 		&totals_end(totals, first->via, key | (first->followed ? KEY_FOLLOWED : 0))->cause;
 
-	cause->longest.first_followed = cause->longest.first_followed ?: first->followed;
+	/* The sums do not tell which wait has the longest segment. */
+	if (!range_ns(cause->longest.range))
+		cause->longest.first_followed = sole_followed(waits);
+	else if (cause->longest.first_followed != sole_followed(waits))
+		cause->longest.first_followed = NO_TASK;
 	for (size_t i = 0; first->via != NO_CAUSE && first->followed && i < waits->len; i++)
 		cause->followed_bits |=
 			owner_bit(model_owner(totals->cursor.model, wait_at(waits, i)->followed));
@@ -365,4 +378,22 @@ struct explanation *largest_causes_of(struct largest_causes *largest,
 		explanation ?: stretches_explain_interval(largest->stretches, interval, which);
 	largest->last_causes = explanation->ends->len;
 	return explanation;
+}
+
+static bool lacks_name(const struct cause *cause)
+{
+	return cause->via != NO_CAUSE && cause->key & KEY_FOLLOWED &&
+	       cause->longest.first_followed == NO_TASK;
+}
+
+struct explanation *largest_causes_to_name(struct largest_causes *largest,
+					   const struct interval *interval)
+{
+	uint64_t reused = largest->reused;
+	g_autoptr(explanation) explanation = largest_causes_of(largest, interval, 0);
+
+	for (size_t i = 0; largest->reused > reused && i < MIN(explanation->causes->len, 2); i++)
+		if (lacks_name(cause_at(explanation, i)))
+			return stretches_explain_interval(largest->stretches, interval, 0);
+	return g_steal_pointer(&explanation);
 }

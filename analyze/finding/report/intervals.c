@@ -323,7 +323,7 @@ static void fill_slowest(json_t *row, void *context, uint32_t number)
 	const struct model *model = finding->analysis->model;
 	const struct interval *interval = group_interval(finding->group, number);
 	g_autoptr(explanation) explanation =
-		largest_causes_of(finding->largest_causes, interval, 0);
+		largest_causes_to_name(finding->largest_causes, interval);
 	uint64_t end_ns = interval->range.end_ns;
 
 	row_set(row, "index", number);

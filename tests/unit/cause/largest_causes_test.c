@@ -30,11 +30,31 @@ static void play_sleepers(GArray *cues, int turn, int32_t holder, uint64_t now_n
 		ADD(cues, WOKEN(now_ns, 1, 1, sleeper, 2), SLEEP(now_ns, 2, sleeper, 0));
 }
 
+/* All sleep on one futex from the first turn, are woken by thread 1, and later by thread 3. */
+static void play_two_wakers(GArray *cues, int turn, int32_t holder, uint64_t now_ns)
+{
+	bool wakes = (turn / THREADS == 2 && holder == 1) || (turn / THREADS == 5 && holder == 3);
+
+	if (wakes)
+		ADD(cues, EXTRA(now_ns, 1, holder, "sys_enter_futex", 0x1000, FUTEX_WAKE_PRIVATE,
+				SLEEPERS));
+	for (int32_t tid = THREADS + 1; wakes && tid <= THREADS + SLEEPERS; tid++)
+		ADD(cues, WAKING(now_ns, 1, holder, tid, 2));
+	for (int32_t tid = THREADS + 1; (wakes || !turn) && tid <= THREADS + SLEEPERS; tid++) {
+		now_ns++;
+		ADD(cues, START(now_ns, 2, tid),
+		    EXTRA(now_ns, 2, tid, "sys_enter_futex", 0x1000, FUTEX_WAIT_PRIVATE, 2),
+		    SLEEP_IN(now_ns, 2, tid, "futex_wait;do_futex;__x64_sys_futex"));
+	}
+}
+
+typedef void sleepers_player(GArray *cues, int turn, int32_t holder, uint64_t now_ns);
+
 /*
  * Turns take 1 to 3 µs, so many sums tie. With `shuffled`, each round has another order. The CPUs
  * are both busy, but for one idle turn in the middle of a round.
  */
-static struct stage *play_rounds(GRand *rand, bool shuffled)
+static struct stage *play_rounds(GRand *rand, bool shuffled, sleepers_player *play_others)
 {
 	g_autoptr(GArray) cues = g_array_new(FALSE, FALSE, sizeof(struct cue));
 	int32_t order[THREADS], holders[2] = { 0 };
@@ -62,12 +82,12 @@ static struct stage *play_rounds(GRand *rand, bool shuffled)
 			    LEAVE(now_ns - 100, cpu, holders[cpu], IRQ_DEVICE, "eth0"));
 		ADD(cues, PREEMPT(now_ns, cpu, holders[cpu], next));
 		holders[cpu] = next;
-		play_sleepers(cues, turn, next, now_ns);
+		play_others(cues, turn, next, now_ns);
 	}
 	return play((void *)cues->data, cues->len);
 }
 
-static void assert_same_leaders(const struct explanation *found, const struct explanation *full)
+static void assert_same_causes(const struct explanation *found, const struct explanation *full)
 {
 	for (size_t i = 0; i < MIN(full->causes->len, 2); i++) {
 		assert_int_equal(cause_at(found, i)->key, cause_at(full, i)->key);
@@ -80,6 +100,11 @@ static void assert_same_leaders(const struct explanation *found, const struct ex
 		assert_int_equal(cause_at(found, i)->longest.first_followed,
 				 cause_at(full, i)->longest.first_followed);
 	}
+}
+
+static void assert_same_leaders(const struct explanation *found, const struct explanation *full)
+{
+	assert_same_causes(found, full);
 	assert_memory_equal(&found->account.budget, &full->account.budget, sizeof(struct budget));
 	if (!full->account.delayed_by->len)
 		return;
@@ -93,7 +118,7 @@ static void assert_same_leaders(const struct explanation *found, const struct ex
 static void compare_rows(uint32_t seed, bool shuffled)
 {
 	g_autoptr(GRand) rand = g_rand_new_with_seed(seed);
-	g_autoptr(stage) stage = play_rounds(rand, shuffled);
+	g_autoptr(stage) stage = play_rounds(rand, shuffled, play_sleepers);
 	g_autoptr(stretches) stretches = stretches_new(stage->model);
 	g_autoptr(largest_causes) largest = largest_causes_new(stretches);
 	struct range window = stage->model->window;
@@ -129,7 +154,7 @@ static void threads_in_any_order_share_their_sums(G_GNUC_UNUSED void **state)
 static void sleepers_share_the_sums_of_their_wakers_waits(G_GNUC_UNUSED void **state)
 {
 	g_autoptr(GRand) rand = g_rand_new_with_seed(5);
-	g_autoptr(stage) stage = play_rounds(rand, false);
+	g_autoptr(stage) stage = play_rounds(rand, false, play_sleepers);
 	g_autoptr(stretches) stretches = stretches_new(stage->model);
 	g_autoptr(largest_causes) largest = largest_causes_new(stretches);
 	unsigned int behind_futex = 0;
@@ -150,12 +175,34 @@ static void sleepers_share_the_sums_of_their_wakers_waits(G_GNUC_UNUSED void **s
 	assert_int_equal(largest_causes_reused(largest), SLEEPERS - 1);
 }
 
+static void of_several_wakers_a_row_names_that_of_the_example(G_GNUC_UNUSED void **state)
+{
+	for (uint32_t seed = 6; seed < 10; seed++) {
+		g_autoptr(GRand) rand = g_rand_new_with_seed(seed);
+		g_autoptr(stage) stage = play_rounds(rand, true, play_two_wakers);
+		g_autoptr(stretches) stretches = stretches_new(stage->model);
+		g_autoptr(largest_causes) largest = largest_causes_new(stretches);
+
+		for (int32_t tid = THREADS + 1; tid <= THREADS + SLEEPERS; tid++) {
+			struct interval interval =
+				interval_on_thread(stage_task(stage, tid), stage->model->window);
+			g_autoptr(explanation) found = largest_causes_to_name(largest, &interval);
+			g_autoptr(explanation) full = explain_interval(stage->model, &interval, 0);
+
+			assert_same_causes(found, full);
+			assert_true(cause_at(full, 0)->via != NO_CAUSE);
+			assert_int_equal(__builtin_popcountll(cause_at(full, 0)->followed_bits), 2);
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(threads_in_a_fixed_order_share_their_sums),
 		cmocka_unit_test(threads_in_any_order_share_their_sums),
 		cmocka_unit_test(sleepers_share_the_sums_of_their_wakers_waits),
+		cmocka_unit_test(of_several_wakers_a_row_names_that_of_the_example),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
