@@ -366,6 +366,7 @@ struct explanation *largest_causes_of(struct largest_causes *largest,
 		totals_use_stretches(totals, largest->stretches);
 		totals->cpu_waits = waits;
 		totals_add(totals, interval);
+		totals_complete(totals); /* add_delays() must see every other holder */
 		largest->spare_steps += STEPS_PER_CAUSE * largest->last_causes;
 		if (!waits->len) {
 			explanation = totals_finish(g_steal_pointer(&totals));

@@ -286,7 +286,7 @@ uint64_t totals_add_counted(struct totals *totals, const struct interval *interv
 	return totals->segments - before;
 }
 
-static void add_deferred_waits(struct totals *totals)
+void totals_complete(struct totals *totals)
 {
 	struct chain_walk walk = walk_of(totals, totals->deferred_waits, false);
 
@@ -303,18 +303,18 @@ void totals_add_place(struct totals *totals, const struct chain_place *place, st
 	struct chain_walk walk = walk_of(totals, NULL, false);
 
 	chain_follow_place(&walk, place, range);
-	add_deferred_waits(totals);
+	totals_complete(totals);
 }
 
 void totals_set_class(struct totals *totals, enum interval_class which)
 {
-	add_deferred_waits(totals);
+	totals_complete(totals);
 	totals->sums = &totals->classes[which];
 }
 
 bool totals_tree_is_full(struct totals *totals)
 {
-	add_deferred_waits(totals);
+	totals_complete(totals);
 	return totals->tree.left_out;
 }
 
@@ -347,8 +347,8 @@ static void merge_accounts(struct totals *totals, struct totals *later)
 
 void totals_merge(struct totals *totals, struct totals *later)
 {
-	add_deferred_waits(totals);
-	add_deferred_waits(later);
+	totals_complete(totals);
+	totals_complete(later);
 	for (enum interval_class which = 0; which < CLASSES; which++)
 		merge_sums(&totals->classes[which], &later->classes[which]);
 	if (totals->options.tree)
@@ -429,7 +429,7 @@ struct explanation *totals_of_class(struct totals *totals, enum interval_class w
 	const struct sums *sums = &totals->classes[which];
 	const struct model *model = totals->cursor.model;
 
-	add_deferred_waits(totals);
+	totals_complete(totals);
 
 	size_t count = sums->ends ? sums->ends->len : 0;
 	GArray *ends = g_array_sized_new(FALSE, FALSE, sizeof(struct cause), count);
@@ -452,7 +452,7 @@ struct occurrences *totals_occurrences(struct totals *totals)
 
 struct explanation *totals_finish(struct totals *totals)
 {
-	add_deferred_waits(totals);
+	totals_complete(totals);
 	merge_sums(&totals->classes[CLASS_ANY], &totals->classes[CLASS_SLOW]);
 	merge_sums(&totals->classes[CLASS_ANY], &totals->classes[CLASS_TYPICAL]);
 

@@ -99,6 +99,9 @@ static inline uint32_t totals_occurrence(struct totals *totals, struct end *end)
 	return end->occurrence_plus_1 - 1;
 }
 
+/* Adds all that has been deferred so far. */
+void totals_complete(struct totals *totals);
+
 /* Adds a range of one place's timeline, and leaves nothing deferred. */
 void totals_add_place(struct totals *totals, const struct chain_place *place, struct range range);
 

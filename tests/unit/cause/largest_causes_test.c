@@ -54,7 +54,8 @@ typedef void sleepers_player(GArray *cues, int turn, int32_t holder, uint64_t no
  * Turns take 1 to 3 µs, so many sums tie. With `shuffled`, each round has another order. The CPUs
  * are both busy, but for one idle turn in the middle of a round.
  */
-static struct stage *play_rounds(GRand *rand, bool shuffled, sleepers_player *play_others)
+static struct stage *play_rounds(GRand *rand, bool shuffled, uint64_t idle_ns,
+				 sleepers_player *play_others)
 {
 	g_autoptr(GArray) cues = g_array_new(FALSE, FALSE, sizeof(struct cue));
 	int32_t order[THREADS], holders[2] = { 0 };
@@ -75,7 +76,7 @@ static struct stage *play_rounds(GRand *rand, bool shuffled, sleepers_player *pl
 		if (turn == 4 * THREADS + THREADS / 2) {
 			ADD(cues, PREEMPT(now_ns, cpu, holders[cpu], 0));
 			holders[cpu] = 0;
-			now_ns += NS_PER_MS;
+			now_ns += idle_ns;
 		}
 		if (!g_rand_int_range(rand, 0, 400) && holders[cpu])
 			ADD(cues, ENTER(now_ns - 900, cpu, holders[cpu], IRQ_DEVICE, "eth0"),
@@ -118,7 +119,7 @@ static void assert_same_leaders(const struct explanation *found, const struct ex
 static void compare_rows(uint32_t seed, bool shuffled)
 {
 	g_autoptr(GRand) rand = g_rand_new_with_seed(seed);
-	g_autoptr(stage) stage = play_rounds(rand, shuffled, play_sleepers);
+	g_autoptr(stage) stage = play_rounds(rand, shuffled, NS_PER_MS, play_sleepers);
 	g_autoptr(stretches) stretches = stretches_new(stage->model);
 	g_autoptr(largest_causes) largest = largest_causes_new(stretches);
 	struct range window = stage->model->window;
@@ -154,7 +155,7 @@ static void threads_in_any_order_share_their_sums(G_GNUC_UNUSED void **state)
 static void sleepers_share_the_sums_of_their_wakers_waits(G_GNUC_UNUSED void **state)
 {
 	g_autoptr(GRand) rand = g_rand_new_with_seed(5);
-	g_autoptr(stage) stage = play_rounds(rand, false, play_sleepers);
+	g_autoptr(stage) stage = play_rounds(rand, false, NS_PER_MS, play_sleepers);
 	g_autoptr(stretches) stretches = stretches_new(stage->model);
 	g_autoptr(largest_causes) largest = largest_causes_new(stretches);
 	unsigned int behind_futex = 0;
@@ -179,7 +180,7 @@ static void of_several_wakers_a_row_names_that_of_the_example(G_GNUC_UNUSED void
 {
 	for (uint32_t seed = 6; seed < 10; seed++) {
 		g_autoptr(GRand) rand = g_rand_new_with_seed(seed);
-		g_autoptr(stage) stage = play_rounds(rand, true, play_two_wakers);
+		g_autoptr(stage) stage = play_rounds(rand, true, NS_PER_MS, play_two_wakers);
 		g_autoptr(stretches) stretches = stretches_new(stage->model);
 		g_autoptr(largest_causes) largest = largest_causes_new(stretches);
 
@@ -196,6 +197,28 @@ static void of_several_wakers_a_row_names_that_of_the_example(G_GNUC_UNUSED void
 	}
 }
 
+/* The holders of a throttled wait are looked up late, and count towards the largest delay. */
+static void a_throttled_wait_adds_to_the_delays_of_the_others(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(GRand) rand = g_rand_new_with_seed(10);
+	g_autoptr(stage) stage = play_rounds(rand, false, NS_PER_US, play_sleepers);
+	g_autoptr(stretches) stretches = stretches_new(stage->model);
+	g_autoptr(largest_causes) largest = largest_causes_new(stretches);
+	task_id before_idle = stage_task(stage, THREADS / 2 - 1);
+	struct range range = stage->model->window;
+
+	for (int i = 0; i < 80; i++, range.start_ns += 50 * NS_PER_US) {
+		struct interval interval = interval_on_thread(before_idle, range);
+		g_autoptr(explanation) found =
+			largest_causes_of(largest, &interval, EXPLAIN_ACCOUNT);
+		g_autoptr(explanation) full =
+			explain_interval(stage->model, &interval, EXPLAIN_ACCOUNT);
+
+		assert_same_leaders(found, full);
+	}
+	assert_true(largest_causes_reused(largest) > 25);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -203,6 +226,7 @@ int main(void)
 		cmocka_unit_test(threads_in_any_order_share_their_sums),
 		cmocka_unit_test(sleepers_share_the_sums_of_their_wakers_waits),
 		cmocka_unit_test(of_several_wakers_a_row_names_that_of_the_example),
+		cmocka_unit_test(a_throttled_wait_adds_to_the_delays_of_the_others),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
