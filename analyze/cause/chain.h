@@ -141,7 +141,8 @@ void chain_follow_place(const struct chain_walk *walk, const struct chain_place 
 
 /*
  * Gives the segments of a task that a sleeping thread of normal priority waits for, as its only
- * link. Where that task waits for another, the segment is that of a chain that is too long.
+ * link. Where that task waits for another, the segment is that of a chain that is too long. A
+ * part with many interrupts counts as a long walk here, and no long walk may be resumed.
  */
 void chain_follow_alone(const struct chain_walk *walk, cause_key via, task_id task,
 			struct range range);

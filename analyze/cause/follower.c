@@ -82,12 +82,18 @@ static void emit_interrupt(struct follower *follower, struct range range, irq_id
 	}
 }
 
+WALK_INLINE bool is_handed_over(struct follower *follower, task_id task,
+				const struct step_walk *walk);
+
 static void emit_around_irqs(struct follower *follower, struct range range, cause_key cause)
 {
 	int cpu = follower->segment.cpu;
 	struct irq_walk walk;
 
-	for (cursor_irq_walk(&walk, follower->walk.cursor, cpu, range); irq_next(&walk);) {
+	cursor_irq_walk(&walk, follower->walk.cursor, cpu, range);
+	if (follower->first_link && is_handed_over(follower, NO_TASK, &walk.steps))
+		return; /* see chain_follow_alone() */
+	while (irq_next(&walk)) {
 		if (walk.slice.irq != NO_IRQ) {
 			emit_interrupt(follower, walk.slice.range, walk.slice.irq);
 			continue;

@@ -10,8 +10,7 @@
 /* After this many segments, the rest of a wait that may be deferred is: others may share it. */
 #define SEGMENTS_UNDEFERRED 512
 
-/* Time that is yet to be added to an end. At a sixth of an end's size, thousands fit the L1 cache.
- */
+/* Time that is yet to be added to an end. At 16 bytes each, thousands fit the L1 cache. */
 struct pending {
 	uint64_t ns;
 	uint32_t longest_ns; /* at most that of the end's example; 0 while this is unused */
@@ -237,8 +236,7 @@ static bool leave(struct adding *adding, uint64_t start_ns, uint64_t end_ns)
 static bool add_link(struct adding *adding, struct kept_task *task, struct range range,
 		     unsigned int depth);
 
-/* Adds a task's segments from `it` on. False once it meets a part that only the chain can explain.
- */
+/* Adds a task's segments from `it` on. False at a part that only the chain can explain. */
 WALK_INLINE bool add_segments(struct adding *adding, const struct kept_task *task,
 			      const struct kept_segment *it, struct range range, unsigned int depth)
 {

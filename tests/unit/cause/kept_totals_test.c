@@ -1,4 +1,5 @@
 /* Sums in bulk must give what a plain walk gives, for threads that pass tokens round a ring. */
+#include "cause/kept_segments.h"
 #include "cause/totals_private.h"
 #include "tests/support/same_sums.h"
 #include "tests/support/waits.h"
@@ -290,12 +291,93 @@ static void deferred_intervals_have_the_sums_of_a_plain_walk(G_GNUC_UNUSED void 
 		compare_sums(seed, false);
 }
 
+/* With two segments an interrupt, a waker overflows its list, and all of them the lists' memory. */
+#define WAKERS 200
+#define INTERRUPTS 600
+#define SLEEPERS 3
+
+/* Sleeper 1 is woken in the middle of the waker's longest segment, and the others later. */
+static void play_waker(GArray *cues, int32_t waker, uint64_t now_ns)
+{
+	const int wakes_before[SLEEPERS] = { 10, 20, INTERRUPTS - 1 };
+
+	ADD(cues, PREEMPT(now_ns, 0, waker > NEIGHBOUR ? waker - 1 : 0, waker));
+	for (int32_t i = 0, sleeper = 1; i < INTERRUPTS; i++) {
+		now_ns += i == wakes_before[0] ? 100 + waker : 10;
+		if (i == wakes_before[sleeper - 1]) {
+			ADD(cues, WOKEN(now_ns, 0, waker, sleeper, 1),
+			    SLEEP(now_ns + 1, 1, sleeper, 0));
+			now_ns += sleeper++ == 1 ? 100 : 10;
+		}
+		if (i % 50 == 49) /* or the run would have too many interrupts to be kept */
+			ADD(cues, PREEMPT(now_ns - 4, 0, waker, NEIGHBOUR - 1),
+			    PREEMPT(now_ns - 2, 0, NEIGHBOUR - 1, waker));
+		ADD(cues, ENTER(now_ns, 0, waker, IRQ_DEVICE, "eth0"),
+		    LEAVE(now_ns + 2, 0, waker, IRQ_DEVICE, "eth0"));
+	}
+}
+
+static void lists_that_are_extended_full_or_dropped_change_no_sum(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(GArray) cues = g_array_new(FALSE, FALSE, sizeof(struct cue));
+	g_autoptr(GArray) intervals = g_array_new(FALSE, FALSE, sizeof(struct interval));
+	const uint64_t turn_ns = 10 * NS_PER_US;
+
+	for (int32_t sleeper = 1; sleeper <= SLEEPERS; sleeper++)
+		ADD(cues, START(2 * sleeper, 1, sleeper), SLEEP(2 * sleeper + 1, 1, sleeper, 0));
+	for (int32_t i = 0; i < WAKERS; i++)
+		play_waker(cues, NEIGHBOUR + i, (i + 1) * turn_ns);
+
+	g_autoptr(stage) stage = play((void *)cues->data, cues->len);
+
+	for (int32_t i = 0; i < WAKERS * SLEEPERS; i++) {
+		uint64_t start_ns = (i / SLEEPERS + 1) * turn_ns;
+		struct interval interval =
+			interval_on_thread(stage_task(stage, 1 + i % SLEEPERS),
+					   (struct range){ start_ns, start_ns + turn_ns });
+
+		g_array_append_val(intervals, interval);
+	}
+
+	g_autoptr(explanation) bulk = totals_finish(sum(stage, intervals, true, true));
+	g_autoptr(explanation) plain = totals_finish(sum(stage, intervals, false, true));
+
+	assert_same_ends(bulk, plain);
+	assert_same_examples(bulk, plain);
+}
+
+/* Each waiter that began earlier than the last would walk them all again. */
+static void a_run_with_many_interrupts_is_left_to_the_chain(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(GArray) cues = g_array_new(FALSE, FALSE, sizeof(struct cue));
+	struct kept_segments kept;
+
+	ADD(cues, START(1, 0, 1));
+	for (uint64_t i = 1; i <= INTERRUPTS; i++)
+		ADD(cues, ENTER(10 * i, 0, 1, IRQ_DEVICE, "eth0"),
+		    LEAVE(10 * i + 2, 0, 1, IRQ_DEVICE, "eth0"));
+
+	g_autoptr(stage) stage = play((void *)cues->data, cues->len);
+	struct query_cursor cursor = { stage->model };
+
+	kept_segments_init(&kept, &cursor);
+
+	struct kept_task *task = kept_task(&kept, stage_task(stage, 1));
+
+	kept_task_cover(&kept, task, stage->model->window, NO_CAUSE);
+	assert_int_equal(task->count, 1);
+	assert_int_equal(task->segments[0].key, NOT_KEPT);
+	kept_segments_clear(&kept);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(
 			counted_intervals_have_the_sums_counts_and_examples_of_a_plain_walk),
 		cmocka_unit_test(deferred_intervals_have_the_sums_of_a_plain_walk),
+		cmocka_unit_test(lists_that_are_extended_full_or_dropped_change_no_sum),
+		cmocka_unit_test(a_run_with_many_interrupts_is_left_to_the_chain),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

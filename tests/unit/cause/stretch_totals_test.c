@@ -246,6 +246,34 @@ static void repeated_slices_give_the_tree_of_a_plain_walk(G_GNUC_UNUSED void **s
 	assert_true(repeated_ns > 10 * NS_PER_MS);
 }
 
+/* The last sleep and the last wait look like the longer ones before, but for their causes. */
+static void a_throttled_wait_or_a_sleep_with_a_gap_is_no_repeat(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(GArray) cues = g_array_new(FALSE, FALSE, sizeof(struct cue));
+	uint64_t at = 100;
+
+	ADD(cues, START(1, 0, 1), START(1, 1, 3));
+	for (int i = 0; i < 3 * LONGEST_PREEMPTIONS; i++, at += 500)
+		ADD(cues, SLEEP(at, 0, 1, 2), WAKING(at + 100, 1, 3, 1, 0),
+		    PREEMPT(at + 200, 0, 2, 1));
+	ADD(cues, PREEMPT(at, 0, 1, 0), START(at, 0, 2), PREEMPT(at + 50, 0, 2, 1),
+	    SLEEP(at + 100, 0, 1, 2), LOST(at + 120, 0, at + 110), SEEN(at + 120, 0, 2),
+	    WAKING(at + 150, 1, 3, 1, 0), PREEMPT(at + 200, 0, 2, 1), SEEN(at + 300, 1, 3));
+
+	g_autoptr(stage) stage = play((void *)cues->data, cues->len);
+	struct interval interval = interval_on_thread(stage_task(stage, 1), stage->model->window);
+	struct totals *totals = totals_new(
+		stage->model, (struct totals_options){ true, TREE_DEPTH, .preemptions = true });
+
+	totals_add(totals, &interval);
+
+	g_autoptr(explanation) found = totals_finish(totals);
+	g_autoptr(explanation) plain = walk_plainly(stage, &interval, 1);
+
+	assert_same_ends(found, plain);
+	assert_same_trees(found->tree, plain->tree);
+}
+
 static void each_range_has_its_own_use_of_the_cpus(G_GNUC_UNUSED void **state)
 {
 	g_autoptr(stage) stage = play_random(6);
@@ -274,6 +302,7 @@ int main(void)
 		cmocka_unit_test(each_interval_has_its_own_causes),
 		cmocka_unit_test(a_group_has_the_sums_of_its_intervals),
 		cmocka_unit_test(repeated_slices_give_the_tree_of_a_plain_walk),
+		cmocka_unit_test(a_throttled_wait_or_a_sleep_with_a_gap_is_no_repeat),
 		cmocka_unit_test(each_range_has_its_own_use_of_the_cpus),
 	};
 
