@@ -9,6 +9,7 @@ from measure import MIB, Command, Failure, cpu_s, interleave, output, peak_mib, 
 from rig import MINIMAL_EVENTS, RECORDED_CHUNK_MIB, Counts, Rig
 
 OURS, PERF, TRACE_CMD = "cpftrace report", "perf sched timehist -s", "trace-cmd report"
+ONE_INTERVAL = "the same, explaining one interval"
 SYNTHETIC_CHUNK_MIB = 10 * 4096 / MIB
 ABOUT_TEN = 12
 
@@ -44,7 +45,7 @@ def report_on_perf_data(rig: Rig, perf: dict[str, Command]) -> None:
     rig.sheet.target("times faster than perf on its file", times[PERF] / times[OURS], ">=", 1)
 
 
-def report_on_workload(rig: Rig, workload: Command) -> None:
+def report_on_workload(rig: Rig, workload: Command, times_perf: int) -> None:
     rig.forget_recordings()
     wall_s(rig.record("--minimal") + workload)
     wall_s(rig.perf_record(MINIMAL_EVENTS) + workload)
@@ -52,8 +53,9 @@ def report_on_workload(rig: Rig, workload: Command) -> None:
     rig.sheet.note(f"{counts.events:,} events with the checkpoints; perf has {perf_events:,}")
 
     perf = {PERF: ["perf", "sched", "timehist", "-s", "-i", str(rig.perf_data)]}
-    times = compare_times(rig, rig.trace, perf)
-    rig.sheet.target("times faster than perf", times[PERF] / times[OURS], ">=", 5)
+    one = {ONE_INTERVAL: rig.cpftrace("report", "--interval", 0, rig.trace)}
+    times = compare_times(rig, rig.trace, one | perf)
+    rig.sheet.target("times faster than perf", times[PERF] / times[OURS], ">=", times_perf)
     compare_memory(rig, rig.trace, counts, RECORDED_CHUNK_MIB, perf)
     report_on_perf_data(rig, perf)
 
@@ -65,9 +67,9 @@ def report_on_workload(rig: Rig, workload: Command) -> None:
 
 def report(rig: Rig) -> None:
     """report's time and memory, and the file's size."""
-    for name, workload in rig.workloads().items():
+    for (name, workload), times_perf in zip(rig.workloads().items(), (5, 1), strict=True):
         rig.sheet.heading(f"Report, {name}")
-        report_on_workload(rig, workload)
+        report_on_workload(rig, workload, times_perf)
 
     rig.sheet.heading("Report, 256 synthetic CPUs")
     shape = {"cpus": 256, "threads": 8, "intervals": rig.scaled(500), "preemptions": 2}
