@@ -85,6 +85,7 @@ struct explanation {
 	GArray *causes;	     /* struct cause, the largest first; they add up to total_ns */
 	GArray *ends;	     /* the same time, with one struct cause for each `via` and `key` */
 	uint64_t migrations; /* times that a thread went on running on another CPU */
+	uint64_t leg_ns[LEG_STATES];
 
 	struct account account;		 /* with EXPLAIN_ACCOUNT */
 	struct node *tree;		 /* with EXPLAIN_TREE */

@@ -4,6 +4,8 @@
 #include "cause/deferred_waits.h"
 #include "cause/pool_waits.h"
 
+#include <string.h>
+
 #define RECENT_BITS 9
 #define RECENT_ENDS (1 << RECENT_BITS)
 
@@ -220,6 +222,7 @@ static void follow_legs(struct totals *totals, const struct interval *interval, 
 	totals->sums->total_ns += range_ns(interval->range);
 	for (struct leg leg = { 0 }; interval_next_leg(interval, &leg); last_cpu = UNKNOWN_CPU) {
 		totals->last_cpu = last_cpu;
+		totals->sums->leg_ns[leg.state] += range_ns(leg.range);
 		if (leg.state == LEG_ACTIVE && !counted && !deferred_waits &&
 		    is_one_tree(&totals->options))
 			totals_add_repeats(totals, &walk, &leg);
@@ -230,12 +233,12 @@ static void follow_legs(struct totals *totals, const struct interval *interval, 
 
 WALK_INLINE void prefetch_steps(const struct steps *steps, struct step_hint hint)
 {
-	if (hint.index + 16 >= steps->count || hint.epoch >= steps->epoch_count)
+	if (hint.index + 32 >= steps->count || hint.epoch >= steps->epoch_count)
 		return;
 	__builtin_prefetch(&steps->epochs[hint.epoch]);
-	__builtin_prefetch(&steps->at[hint.index]);
-	__builtin_prefetch(&steps->at[hint.index + 8]);
-	__builtin_prefetch(&steps->at[hint.index + 16]);
+#pragma GCC unroll 5
+	for (uint32_t ahead = 0; ahead <= 32; ahead += 8)
+		__builtin_prefetch(&steps->at[hint.index + ahead]);
 }
 
 void totals_expect(const struct totals *totals, const struct interval *sooner,
@@ -323,6 +326,8 @@ static void merge_sums(struct sums *sums, const struct sums *other)
 	sums->intervals += other->intervals;
 	sums->total_ns += other->total_ns;
 	sums->migrations += other->migrations;
+	for (enum leg_state state = 0; state < LEG_STATES; state++)
+		sums->leg_ns[state] += other->leg_ns[state];
 	for (size_t i = 0; other->ends && i < other->ends->len; i++) {
 		const struct cause *part = &g_array_index(other->ends, struct end, i).cause;
 		struct cause *cause = &end_of(sums, part->via, part->key)->cause;
@@ -442,6 +447,7 @@ struct explanation *totals_of_class(struct totals *totals, enum interval_class w
 		(struct explanation){ sums->intervals, sums->total_ns,
 				      has_via ? add_up_by_reason(model, ends) : g_array_ref(ends),
 				      ends, sums->migrations };
+	memcpy(explanation->leg_ns, sums->leg_ns, sizeof(sums->leg_ns));
 	return explanation;
 }
 

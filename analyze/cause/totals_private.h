@@ -18,6 +18,7 @@ struct recent_end {
 /* The sums of one class of intervals. Zeroed, they are empty. */
 struct sums {
 	uint64_t intervals, total_ns, migrations;
+	uint64_t leg_ns[LEG_STATES];
 	GArray *ends;		 /* struct end, by place */
 	struct index_map places; /* by the end's key or, with a `via`, by both keys' numbers */
 	struct index_map numbers;

@@ -26,14 +26,11 @@ static void say_shares(struct sentence *sentence, const uint64_t ns[LEG_STATES],
 bool say_legs(struct sentence *sentence, const char *whole)
 {
 	const struct diagnosis *diagnosis = sentence->diagnosis;
-	const struct interval *first = diagnosis->interval ?: group_interval(diagnosis->group, 0);
-	size_t count = diagnosis->interval ? 1 : diagnosis->group->intervals->len;
-	uint64_t ns[LEG_STATES] = { 0 }, total_ns = diagnosis->explanation->total_ns;
+	const uint64_t *ns = diagnosis->explanation->leg_ns;
+	uint64_t total_ns = diagnosis->explanation->total_ns;
 
 	if (!diagnosis->lead || !group_has_requests(diagnosis->group))
 		return false;
-	for (size_t i = 0; i < count; i++)
-		interval_sum_legs(&first[i], ns);
 	if (ns[LEG_ACTIVE] >= total_ns - total_ns / 10)
 		return false;
 	if (diagnosis->lead->ns < total_ns - total_ns / 10)

@@ -22,7 +22,9 @@ static void measure(struct baselines *baselines, const struct group *group)
 		keep_commonest(baselines->usual_to, group->to, group);
 	}
 	baselines->longest_ns = MAX(baselines->longest_ns, group->wall.max_ns);
-	for (size_t i = 0; i < group->intervals->len; i++)
+	if (!group->incomplete)
+		baselines->last_end_ns = MAX(baselines->last_end_ns, group->end_ns);
+	for (size_t i = 0; group->incomplete && i < group->intervals->len; i++)
 		if (group_interval(group, i)->complete)
 			baselines->last_end_ns =
 				MAX(baselines->last_end_ns, group_interval(group, i)->range.end_ns);

@@ -176,12 +176,8 @@ static void add_children(const struct budget_builder *builder, const struct node
 
 static void note_legs(struct section *section, const struct finding *finding)
 {
-	const struct interval *first = finding->interval ?: group_interval(finding->group, 0);
-	size_t count = finding->interval ? 1 : finding->group->intervals->len;
-	uint64_t ns[LEG_STATES] = { 0 };
+	const uint64_t *ns = finding->diagnosis->explanation->leg_ns;
 
-	for (size_t i = 0; i < count; i++)
-		interval_sum_legs(&first[i], ns);
 	if (ns[LEG_QUEUED] || ns[LEG_SUSPENDED])
 		section_add_note(
 			section,

@@ -1,5 +1,7 @@
 #include "interval/request/detail.h"
 
+#include "base/prefault.h"
+
 /* Blocks of details double up to this size, which makes them the first to leave a full heap. */
 #define BLOCK_BYTES (1 << 20)
 
@@ -16,6 +18,8 @@ struct interval_detail *detail_start(struct detail_blocks *blocks, size_t most_l
 		blocks->left = MAX(bytes, blocks->block_bytes);
 		blocks->next = g_malloc(blocks->left);
 		g_ptr_array_add(blocks->all, blocks->next);
+		if (blocks->left == BLOCK_BYTES)
+			prefault(blocks->next, BLOCK_BYTES);
 		blocks->block_bytes = MIN(2 * blocks->left, BLOCK_BYTES);
 	}
 	return (void *)blocks->next;
