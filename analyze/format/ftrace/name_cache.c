@@ -34,8 +34,8 @@ static bool holds(const struct cached_line *line, const char *text, size_t lengt
 }
 
 /* The cached parse of a line. For a `stem`, that of the text with a 1 after it. */
-static const struct event *cached(struct name_cache *cache, const char *text, size_t length,
-				  bool stem)
+static const struct cached_line *cached(struct name_cache *cache, const char *text, size_t length,
+					bool stem)
 {
 	uint64_t hash = length;
 	size_t done = 0;
@@ -49,9 +49,9 @@ static const struct event *cached(struct name_cache *cache, const char *text, si
 	struct cached_line *line = &cache->lines[slot], *label = &cache->labels[slot];
 
 	if (holds(line, text, length, stem))
-		return &line->event;
+		return line;
 	if (holds(label, text, length, stem))
-		return &label->event;
+		return label;
 
 	memcpy(line->text, text, length);
 	line->text[length] = '1';
@@ -62,7 +62,23 @@ static const struct event *cached(struct name_cache *cache, const char *text, si
 		*label = *line;
 		line->length = 0;
 	}
-	return &line->event;
+	return line;
+}
+
+static inline const struct cached_line **recent_stem(struct name_cache *cache, const char *text)
+{
+	const uint8_t *bytes = (const uint8_t *)text;
+	uint64_t hash = load64(bytes, false) + 31 * load64(bytes + RECENT_STEM_BYTES - 8, false);
+
+	return &cache->stems[hash * GOLDEN_RATIO >> (64 - RECENT_STEM_BITS)];
+}
+
+static inline bool copy_with_id(struct event *event, const struct cached_line *stem, uint64_t id)
+{
+	event->kind = stem->event.kind;
+	event->mark = stem->event.mark;
+	event->mark.id = id;
+	return event->kind == EVENT_MARK;
 }
 
 /* No two lines of requests are alike, but they are without their id. False for any other line. */
@@ -78,22 +94,47 @@ static bool read_by_stem(struct name_cache *cache, struct event *event, const ch
 	if (start == end || !marker_precedes_id((struct slice){ text, start }))
 		return false;
 
-	const struct event *known = cached(cache, text, start, true);
+	const struct cached_line *stem = cached(cache, text, start, true);
 
-	event->kind = known->kind;
-	event->mark = known->mark;
-	event->mark.id = id;
-	return known->kind == EVENT_MARK;
+	if (start >= RECENT_STEM_BYTES)
+		*recent_stem(cache, text) = stem;
+	return copy_with_id(event, stem, id);
+}
+
+/* read_by_stem() without its search, for the stem that last began as this line does. */
+static inline bool read_by_recent_stem(struct name_cache *cache, struct event *event,
+				       const char *text, size_t size)
+{
+	const struct cached_line *stem =
+		size > RECENT_STEM_BYTES ? *recent_stem(cache, text) : NULL;
+
+	if (!stem || !stem->stem || !stem->length || size <= stem->length ||
+	    memcmp(text, stem->text, stem->length) != 0)
+		return false;
+
+	const char *first = text + stem->length, *at = first, *end = text + size;
+	uint64_t id = 0;
+
+	for (; at < end && (uint8_t)(*at - '0') < 10; at++)
+		id = 10 * id + (*at - '0');
+	if (at == first || at - first >= ID_DIGITS)
+		return false;
+	at += at < end && *at == '\n';
+	return (at == end || !*at) && at - text < CACHED_LINE_BYTES &&
+	       copy_with_id(event, stem, id);
 }
 
 void name_cache_line(struct name_cache *cache, struct event *event, const char *text, size_t size)
 {
+	if (read_by_recent_stem(cache, event, text, size))
+		return;
+
 	size_t length = strnlen(text, size);
 
 	if (!length || length >= CACHED_LINE_BYTES) {
 		marker_parse(event, cache->names, text, length);
 	} else if (!read_by_stem(cache, event, text, length)) {
-		const struct event *known = cached(cache, text, length, false);
+		const struct event *known = &cached(cache, text, length, false)->event;
 
 		event->kind = known->kind;
 		event->mark = known->mark;

@@ -10,6 +10,8 @@
 #define CACHED_TIDS 4096
 #define CACHED_LINE_BITS 8
 #define CACHED_LINE_BYTES 80
+#define RECENT_STEM_BITS 6
+#define RECENT_STEM_BYTES 12
 
 struct cached_comm {
 	uint64_t front, back;
@@ -34,6 +36,9 @@ struct name_cache {
 	/* Parsing a label keeps its value, so other lines must not decide how often that happens.
 	 */
 	struct cached_line labels[1 << CACHED_LINE_BITS];
+
+	/* By their first RECENT_STEM_BYTES: entries of `lines` that were stems, or NULL. */
+	const struct cached_line *stems[1 << RECENT_STEM_BITS];
 };
 
 /* `comm` has COMM_BYTES. Garbage after the name's NUL is harmless: it only uses another slot. */
