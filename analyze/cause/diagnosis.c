@@ -240,7 +240,8 @@ static void describe_intervals(struct diagnosis *diagnosis, const struct model *
 	size_t count = diagnosis->interval ? 1 : diagnosis->group->intervals->len;
 
 	diagnosis->thread = interval_thread(first);
-	if (count > 1 && (diagnosis->group->has_threads || !diagnosis->group->has_legs) && !model_has(model, EVENT_FAULT)) {
+	if (count > 1 && (diagnosis->group->has_threads || !diagnosis->group->has_legs) &&
+	    !model_has(model, EVENT_FAULT)) {
 		diagnosis->thread = diagnosis->group->has_threads ? NO_TASK : diagnosis->thread;
 		diagnosis->end_ns = diagnosis->group->end_ns;
 		count = 0;
