@@ -135,7 +135,7 @@ static void add_call_legs(struct requests *requests, const struct mark *first,
 		add_leg(requests->legs, range, LEG_ACTIVE, NO_TASK);
 }
 
-/* Whether the first mark's thread had other ids open at any time in the interval. */
+/* Whether the first mark's thread had other ids open, or took connections, in the interval. */
 static bool is_shared(struct requests *requests, const struct mark *first, const struct mark *last)
 {
 	uint32_t *busy_until = &requests->busy_until[first->task];
@@ -143,7 +143,8 @@ static bool is_shared(struct requests *requests, const struct mark *first, const
 		*busy_until > first->index || requests->next_other[first->index] < last->index;
 
 	*busy_until = MAX(*busy_until, last->index);
-	return shared;
+	return shared || takes_connections(requests->source->model, first->task,
+					   (struct range){ first->time_ns, last->time_ns });
 }
 
 struct interval requests_interval(struct requests *requests, const struct mark *first,

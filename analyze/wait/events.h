@@ -22,7 +22,8 @@ enum wait_role {
 struct wait_event {
 	struct event_type type; /* named "system:event" */
 	enum wait_role role;
-	bool sends; /* the call gives data to another task or a file */
+	bool sends;   /* the call gives data to another task or a file */
+	bool accepts; /* the call takes a new connection */
 
 	/* A function that shows the call in a stack, when the compiler has left out sys_NAME. */
 	const char *function;

@@ -12,6 +12,7 @@ static void waiter_free(void *pointer)
 		return;
 	g_array_unref(waiter->sleeps);
 	steps_clear(&waiter->yields);
+	g_clear_pointer(&waiter->accepts, g_array_unref);
 	g_free(waiter);
 }
 
@@ -103,6 +104,10 @@ static void on_call(struct wait_log *log, struct waiter *waiter, size_t row,
 				   .acts = entry->acts + wait_events[row].sends,
 				   .entry_ns = event->time_ns,
 				   .argument = extra_value(event, 0) };
+	if (wait_events[row].accepts) {
+		waiter->accepts = waiter->accepts ?: g_array_new(FALSE, FALSE, sizeof(uint64_t));
+		g_array_append_val(waiter->accepts, event->time_ns);
+	}
 	if (!is_on_futex(entry))
 		return;
 	entry->op = extra_value(event, 1);

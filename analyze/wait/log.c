@@ -101,6 +101,15 @@ bool wait_log_yielded(const struct wait_log *log, task_id task, uint64_t time_ns
 	       !(log->model->has_losses && task_touched_by_loss(log->model, task, since));
 }
 
+bool wait_log_accepted(const struct wait_log *log, task_id task, struct range range)
+{
+	const struct waiter *waiter = waiter_of(log, task);
+
+	return waiter && waiter->accepts &&
+	       array_first_from(waiter->accepts, range.start_ns) <
+		       array_first_from(waiter->accepts, range.end_ns);
+}
+
 bool wait_log_paused(const struct wait_log *log, struct range range)
 {
 	return objects_paused(log->objects, EVIDENCE_STACKS, range) ||

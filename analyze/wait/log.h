@@ -83,6 +83,9 @@ const struct alarm_log *wait_log_alarms(const struct wait_log *log);
 bool wait_log_has_yields(const struct wait_log *log);
 bool wait_log_yielded(const struct wait_log *log, task_id task, uint64_t time_ns);
 
+/* Whether a task called accept() in a range. The caller sees to the model's reach. */
+bool wait_log_accepted(const struct wait_log *log, task_id task, struct range range);
+
 /* Whether the recorder had paused the stacks, calls or packets at any time in the range. */
 bool wait_log_paused(const struct wait_log *log, struct range range);
 

@@ -9,6 +9,7 @@ struct waiter {
 	/* struct blocked, in time order. Until the log is finished, a range is the stack's time. */
 	GArray *sleeps;
 	struct steps yields;  /* 1 while it is in sched_yield() */
+	GArray *accepts;      /* uint64_t: when it called accept(); NULL if it never did */
 	struct blocked entry; /* its latest call, with `acts` up to date */
 };
 

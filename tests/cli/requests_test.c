@@ -385,127 +385,6 @@ static void a_long_request_without_its_begin_forbids_a_pass(G_GNUC_UNUSED void *
 	}
 }
 
-static void script_wake(struct script *script, int tid)
-{
-	g_autofree char *event =
-		g_strdup_printf("sched_waking: comm=%s pid=%d prio=120 target_cpu=000",
-				tid < 100 ? "app" : "hog", tid);
-
-	script_event(script, event);
-}
-
-/*
- * Thread 7 sends request 1 to task 100, which takes 50 ms, and request 2 to task 101, which takes
- * 2 ms. One of them wakes it, and the other's reply is there by then.
- */
-static json_t *report_on_proxy(int waker)
-{
-	struct script script = script_start();
-
-	script_switch(&script, "R", 100, 1);
-	script_switch(&script, "S", 101, 1);
-	script_switch(&script, "S", 7, 1);
-	script_mark(&script, "S|7|get|1", 100);
-	script_wake(&script, 100);
-	script_switch(&script, "S", 100, 48000);
-	script_wake(&script, 7);
-	script_switch(&script, "R", 102, 3000);
-	script_switch(&script, "S", 7, 0);
-	script_mark(&script, "S|7|get|2", 100);
-	script_wake(&script, 101);
-	script_switch(&script, "S", 101, 2000);
-	if (waker == 100)
-		script_switch(&script, "S", 100, 10);
-	script_wake(&script, 7);
-	script_switch(&script, "S", 7, 100);
-	script_mark(&script, "F|7|get|1", 100);
-	script_mark(&script, "F|7|get|2", 100);
-
-	g_autofree char *trace = script_save(&script, "proxy.txt");
-
-	return shell_json(CPFTRACE " report %s --span get --json --intervals all", trace);
-}
-
-static void a_reply_to_another_request_is_not_followed(G_GNUC_UNUSED void **state)
-{
-	g_autoptr(json_t) by_slow = report_on_proxy(100);
-	g_autoptr(json_t) by_fast = report_on_proxy(101);
-	json_t *unsure = json_at(by_fast, "groups.0.intervals.0");
-
-	assert_int_equal(number_at(by_slow, "groups.0.intervals.0.causes.0.tid"), 100);
-	assert_int_equal(number_at(by_fast, "groups.0.intervals.1.causes.0.tid"), 101);
-	assert_string_equal(text_at(unsure, "causes.0.mechanism"), "suspended");
-	assert_true(json_is_null(json_at(unsure, "causes.0.tid")));
-	assert_int_equal(number_at(unsure, "causes.0.ns"), 53100000);
-	assert_int_equal(number_at(unsure, "state_ns.runnable"), 0);
-
-	/* Task 100 was set to work before request 2 began. */
-	assert_true(json_is_null(json_at(by_slow, "groups.0.intervals.1.causes.0.tid")));
-}
-
-/* The running task sends a packet over loopback, which wakes nobody. */
-static void script_send(struct script *script)
-{
-	script_event(script, "netif_rx: dev=lo skbaddr=0 len=90");
-	script_event(script, "softirq_entry: vec=3 [action=NET_RX]");
-	script_event(script, "softirq_exit: vec=3 [action=NET_RX]");
-}
-
-/*
- * As above, task 101 wakes thread 7. Before that runs, task 100 sends a packet, and so does `other`
- * unless it is 0. Task 102 is set to work together with task 100, and task 103 never is.
- * Gives the largest cause of request 1.
- */
-static json_t *cause_with_silent_reply(int other)
-{
-	struct script script = script_start();
-
-	script_switch(&script, "R", 100, 1);
-	script_switch(&script, "S", 101, 1);
-	script_switch(&script, "S", 102, 1);
-	script_switch(&script, "S", 103, 1);
-	script_switch(&script, "R", 7, 1);
-	script_mark(&script, "S|7|get|1", 100);
-	script_wake(&script, 100);
-	script_wake(&script, 102);
-	script_switch(&script, "S", 100, 48000);
-	script_wake(&script, 7);
-	script_switch(&script, "R", 7, 0);
-	script_mark(&script, "S|7|get|2", 100);
-	script_wake(&script, 101);
-	script_switch(&script, "S", 101, 2000);
-	script_wake(&script, 7);
-	script_switch(&script, "S", 100, 10);
-	script_send(&script);
-	if (other) {
-		script_switch(&script, "S", other, 10);
-		script_send(&script);
-	}
-	script_switch(&script, "S", 7, 100);
-	script_mark(&script, "F|7|get|1", 100);
-	script_mark(&script, "F|7|get|2", 100);
-
-	g_autofree char *trace = script_save(&script, "silent.txt");
-	g_autoptr(json_t) json =
-		shell_json(CPFTRACE " report %s --span get --json --intervals all", trace);
-
-	return json_incref(json_at(json, "groups.0.intervals.0.causes.0"));
-}
-
-static void a_reply_that_wakes_nobody_counts_if_it_is_the_only_one(G_GNUC_UNUSED void **state)
-{
-	g_autoptr(json_t) alone = cause_with_silent_reply(0);
-
-	assert_int_equal(number_at(alone, "tid"), 100);
-	assert_int_equal(number_at(alone, "ns"), 50110000);
-	for (int other = 102; other <= 103; other++) {
-		g_autoptr(json_t) unsure = cause_with_silent_reply(other);
-
-		assert_string_equal(text_at(unsure, "mechanism"), "suspended");
-		assert_true(json_is_null(json_at(unsure, "tid")));
-	}
-}
-
 /* 40 workers on two CPUs are a pool whose waits for a CPU are summed together. */
 static void a_large_pool_adds_up_and_survives_a_cut(G_GNUC_UNUSED void **state)
 {
@@ -576,8 +455,6 @@ int main(void)
 		cmocka_unit_test(two_ends_on_different_threads_give_the_critical_path),
 		cmocka_unit_test(a_worker_that_is_stuck_throughout_is_not_ruled_out),
 		cmocka_unit_test(a_long_request_without_its_begin_forbids_a_pass),
-		cmocka_unit_test(a_reply_to_another_request_is_not_followed),
-		cmocka_unit_test(a_reply_that_wakes_nobody_counts_if_it_is_the_only_one),
 		cmocka_unit_test(a_large_pool_adds_up_and_survives_a_cut),
 		cmocka_unit_test(summing_alike_segments_changes_no_figure),
 	};

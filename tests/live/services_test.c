@@ -122,6 +122,24 @@ static int count_waiting_for(json_t *intervals, const char *name)
 	return count;
 }
 
+/* Each request awaits its upstream alone: no client, and not the other upstream. */
+static void assert_no_other_is_awaited(json_t *intervals)
+{
+	json_t *interval, *cause;
+	size_t i, k;
+
+	json_array_foreach(intervals, i, interval)
+		json_array_foreach(json_at(interval, "causes"), k, cause) {
+			const char *name = json_string_value(json_object_get(cause, "object"));
+			bool is_slow =
+				number_at(interval, "end_ns") - number_at(interval, "start_ns") >=
+				(int64_t)SLOW_NS;
+
+			assert_int_not_equal(g_strcmp0(name, "client"), 0);
+			assert_true(is_slow || g_strcmp0(name, "billing"));
+		}
+}
+
 /* A slow request whose reply the trace cannot tell from another's has no known upstream. */
 static void nginx_s_slow_requests_are_put_down_to_their_upstream(G_GNUC_UNUSED void **state)
 {
@@ -155,6 +173,7 @@ static void nginx_s_slow_requests_are_put_down_to_their_upstream(G_GNUC_UNUSED v
 	assert_int_equal(number_at(report, "groups.0.count"), CLIENTS * REQUESTS_PER_CLIENT);
 	assert_in_range(named, slow_count / 3, slow_count);
 	assert_int_equal(count_waiting_for(json_at(all, "groups.0.intervals"), "catalog"), 0);
+	assert_no_other_is_awaited(json_at(all, "groups.0.intervals"));
 	assert_contains(verdict, "billing");
 }
 

@@ -19,6 +19,9 @@ DEFINE_AUTOPTR(path_finder, path_finder_free)
 void path_between(struct path_finder *finder, const struct mark *first, const struct mark *last,
 		  bool shared, GArray *legs);
 
+/* Whether a thread accepted connections in a range, and so waited for more than one request. */
+bool takes_connections(const struct model *model, task_id thread, struct range range);
+
 /* Appends the legs of a suspension that a line of `ender` ended. All of them are suspended. */
 void path_of_suspension(struct path_finder *finder, task_id ender, struct range range,
 			GArray *legs);

@@ -43,7 +43,7 @@ struct __attribute__((packed, aligned(4))) request_facts {
 	task_id first : 24; /* the thread that began it */
 	bool has_id : 1, goroutine : 1;
 	bool negative : 1; /* the id was written with a minus sign */
-	bool shared : 1;   /* it began and ended on a thread that had others open meanwhile */
+	bool shared : 1;   /* it began and ended on a thread that served others meanwhile */
 	bool by_path : 1;  /* its legs are a critical path */
 	task_id last : 24; /* the thread that ended it; may be NO_TASK */
 

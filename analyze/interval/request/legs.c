@@ -89,7 +89,11 @@ struct interval_detail *request_draft(const struct request_log *log,
 {
 	const struct mark *first = &request->first;
 	task_id last = request->last.task;
-	bool by_path = !request->has_steps && last && (last != first->task || request->shared);
+	bool has_two_ends = !request->has_steps && last;
+	bool shared = has_two_ends && (request->shared ||
+				       takes_connections(log->model, first->task,
+							 (struct range){ first->time_ns, end_ns }));
+	bool by_path = shared || (has_two_ends && last != first->task);
 	struct interval_detail *detail =
 		detail_start(blocks, 2 * (size_t)request->change_count + 1);
 	struct cutter cutter = {
@@ -109,7 +113,7 @@ struct interval_detail *request_draft(const struct request_log *log,
 	detail->id = first->id;
 	detail->request = (struct request_facts){ .has_id = true,
 						  .negative = first->negative,
-						  .shared = by_path && request->shared,
+						  .shared = shared,
 						  .by_path = by_path,
 						  .is_draft = cutter.is_draft,
 						  .has_thread = request->has_thread,
