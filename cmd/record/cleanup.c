@@ -47,6 +47,9 @@ int cleanup_run(void)
 	sigprocmask(SIG_SETMASK, &from_terminal, NULL);
 	prctl(PR_SET_NAME, "cpf-cleanup");
 	prctl(PR_SET_CHILD_SUBREAPER, 0);
+
+	/* GLib reads a file without O_CLOEXEC, and an open file keeps its instance in use. */
+	closefrom(STDERR_FILENO + 1);
 	if (!preflight_tracefs(NULL))
 		return STATUS_OUT_OF_MEMORY;
 
