@@ -168,6 +168,7 @@ struct cpf_shared_ {
 	unsigned int loaded; /* a process has mapped this, and so has checkpoints */
 	unsigned char states[CPF_SLOTS_];
 	struct cpf_slot_ slots[CPF_SLOTS_];
+	unsigned int vforks; /* the calls of vfork that have been seen */
 	struct cpf_ring_ rings[CPF_RINGS_];
 };
 
@@ -358,7 +359,8 @@ struct cpf_state_ {
 	long *process;
 	cpf_clock_ *read_clock;
 	const unsigned long *rseq_offset; /* from the thread pointer; NULL before glibc 2.35 */
-	int has_vfork;			  /* the process has code that calls it */
+	int has_vfork;			  /* the process has code that calls it unseen */
+	unsigned long vfork, vfork_stub;  /* libc's, and code that counts a call and goes there */
 	char *halves[CPF_RINGS_];	  /* of the rings that have been mapped */
 };
 
@@ -554,6 +556,10 @@ struct cpf_thread_ {
 	int tid, busy, no_cpu;
 	cpf_u64_ passed;
 
+	/* The shared count of vforks as it was at the thread's last turn but one, and at its last.
+	 */
+	unsigned int vforks, next_vforks;
+
 	/* The half of the thread's last turn. While `used` is below `room`, any entry fits. */
 	cpf_u64_ turn, used, room, *head;
 	char *half;
@@ -643,13 +649,13 @@ CPF_INLINE_ int cpf_has_ring_(const struct cpf_thread_ *thread)
 }
 
 /* A child of vfork has its parent's memory, ring included, and only the kernel tells them apart. */
-static __inline__ int cpf_ask_for_ring_(struct cpf_thread_ *thread)
+static __inline__ int cpf_ask_for_ring_(struct cpf_thread_ *thread, int may_be_child)
 {
 	int saved_errno = errno, has_ring;
 
 	__atomic_fetch_add(&cpf_channel_.shared->in_calls, 1, __ATOMIC_SEQ_CST);
 	has_ring = !cpf_seccomp_() &&
-		   (!cpf_channel_.has_vfork || cpf_syscall_(SYS_getpid) == cpf_channel_.pid) &&
+		   (!may_be_child || cpf_syscall_(SYS_getpid) == cpf_channel_.pid) &&
 		   (cpf_has_ring_(thread) || cpf_take_ring_(thread));
 	__atomic_fetch_sub(&cpf_channel_.shared->in_calls, 1, __ATOMIC_RELEASE);
 	errno = saved_errno;
@@ -711,19 +717,31 @@ CPF_INLINE_ int cpf_publish_(struct cpf_thread_ *thread, cpf_u64_ bytes)
 	return 1;
 }
 
-/* For a thread's first checkpoint, the first of a turn, and one that finds the half full. */
+CPF_INLINE_ unsigned int cpf_vforks_(void)
+{
+	return __atomic_load_n(&cpf_channel_.shared->vforks, __ATOMIC_RELAXED);
+}
+
+/*
+ * For a thread's first checkpoint, the first of a turn, one that finds the half full, and one after
+ * a vfork. The thread asks for its pid until the second turn after that, since a signal handler may
+ * get here when its vfork has been counted and has yet to start the child.
+ */
 static __attribute__((__noinline__)) int cpf_append_(struct cpf_thread_ *thread, char kind,
 						     const char *name, size_t bytes, cpf_u64_ id)
 {
 	cpf_u64_ half_bytes = cpf_channel_.setup->half_bytes;
-	int fits;
+	unsigned int vforks = cpf_vforks_();
+	int may_be_child = cpf_channel_.has_vfork || vforks != thread->vforks, fits;
 
-	if ((cpf_channel_.has_vfork || !cpf_has_ring_(thread)) && !cpf_ask_for_ring_(thread))
+	if ((may_be_child || !cpf_has_ring_(thread)) && !cpf_ask_for_ring_(thread, may_be_child))
 		return 0;
 	do {
 		cpf_u64_ turn = __atomic_load_n(&thread->ring->turn, __ATOMIC_ACQUIRE);
 
 		if (turn != thread->turn || !thread->half) {
+			thread->vforks = thread->next_vforks;
+			thread->next_vforks = vforks;
 			thread->turn = turn;
 			thread->used = 0;
 			thread->room = half_bytes - CPF_LONGEST_ENTRY_ + 1;
@@ -752,7 +770,7 @@ CPF_INLINE_ int cpf_deliver_fast_(char kind, const char *name, size_t bytes, cpf
 	__atomic_store_n(&thread->busy, 1, __ATOMIC_RELAXED);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	if (__builtin_expect(thread->used < thread->room && *thread->process == thread->pid &&
-				     !cpf_channel_.has_vfork &&
+				     !cpf_channel_.has_vfork && cpf_vforks_() == thread->vforks &&
 				     __atomic_load_n(&thread->ring->turn, __ATOMIC_ACQUIRE) ==
 					     thread->turn,
 			     1)) {
@@ -870,7 +888,7 @@ extern int cpf_each_object_(int (*visit)(struct cpf_object_ *, size_t, void *),
 enum cpf_action_ {
 	CPF_REDIRECT_,
 	CPF_UNDO_,
-	CPF_FIND_VFORK_
+	CPF_COUNT_VFORKS_
 };
 
 static __inline__ int cpf_visit_object_(struct cpf_object_ *object, size_t size, void *context);
@@ -985,6 +1003,57 @@ static __inline__ void cpf_redirect_entry_(const struct cpf_object_ *object, uns
 	}
 }
 
+/*
+ * vfork returns twice on one stack frame, so no function can wrap it. This x86-64 code takes its
+ * place: endbr64; mov $count, %rax; lock incl (%rax); mov $vfork, %rax; jmp *%rax. It has a page of
+ * its own, which outlasts a library that is unloaded and serves all others in the process.
+ */
+#define CPF_STUB_ "\363\17\36\372\110\270--count-\360\377\0\110\270--vfork-\377\340"
+#define CPF_STUB_COUNT_ 6
+#define CPF_STUB_VFORK_ 19
+
+static __inline__ unsigned long cpf_make_stub_(void)
+{
+	unsigned int *count = &cpf_channel_.shared->vforks;
+	void *page = mmap(CPF_NULL_, sizeof(CPF_STUB_), PROT_READ | PROT_WRITE,
+			  MAP_PRIVATE | 0x20 /* MAP_ANONYMOUS */, -1, 0);
+	char *code = CPF_CAST_(char *, page);
+
+	if (page == MAP_FAILED)
+		return 0;
+	memcpy(code, CPF_STUB_, sizeof(CPF_STUB_));
+	memcpy(code + CPF_STUB_COUNT_, &count, 8);
+	memcpy(code + CPF_STUB_VFORK_, &cpf_channel_.vfork, 8);
+	if (!mprotect(page, sizeof(CPF_STUB_), PROT_READ | PROT_EXEC))
+		return CPF_BITS_(unsigned long, page);
+	munmap(page, sizeof(CPF_STUB_));
+	return 0;
+}
+
+static __inline__ int cpf_is_stub_(unsigned long address)
+{
+	const char *code = CPF_BITS_(const char *, address), *stub = CPF_STUB_;
+
+	return !(address % 4096) && !memcmp(code, stub, CPF_STUB_COUNT_) &&
+	       !memcmp(code + CPF_STUB_COUNT_ + 8, stub + CPF_STUB_COUNT_ + 8,
+		       CPF_STUB_VFORK_ - CPF_STUB_COUNT_ - 8);
+}
+
+/* Returns whether the calls through a GOT entry for vfork will be counted. */
+static __inline__ int cpf_count_vforks_(const struct cpf_object_ *object, unsigned long *entry)
+{
+	if (CPF_MACHINE_ != 62 || !*entry)
+		return 0;
+	if (cpf_channel_.vfork &&
+	    (*entry == cpf_channel_.vfork || cpf_segment_of_(object, 1 /* PT_LOAD */, *entry))) {
+		if (!cpf_channel_.vfork_stub)
+			cpf_channel_.vfork_stub = cpf_make_stub_();
+		if (cpf_channel_.vfork_stub)
+			cpf_set_entry_(object, entry, cpf_channel_.vfork_stub);
+	}
+	return cpf_is_stub_(*entry);
+}
+
 /* Some loaders add the base to the addresses in the dynamic section, and some do not. */
 static __inline__ unsigned long cpf_address_(const struct cpf_object_ *object, unsigned long value)
 {
@@ -1003,18 +1072,18 @@ static __inline__ void cpf_visit_table_(const struct cpf_object_ *object, const 
 
 	for (; at < end; at += 3) {
 		const unsigned int *symbol = symbols + (at[1] >> 32) * 6;
+		unsigned long *entry = CPF_BITS_(unsigned long *, object->base + at[0]);
 		const char *name;
 
 		if ((at[1] & 0xffffffff) - CPF_GLOB_DAT_ > 1)
 			continue;
 		name = names + *symbol;
-		if (action == CPF_FIND_VFORK_) /* this header's own reference is STB_WEAK, or 2 */
+		if (action == CPF_COUNT_VFORKS_) /* this header's own reference is STB_WEAK, or 2 */
 			cpf_channel_.has_vfork |= !strcmp(name, "vfork") &&
-						  *CPF_BITS_(const char *, symbol + 1) >> 4 != 2;
+						  *CPF_BITS_(const char *, symbol + 1) >> 4 != 2 &&
+						  !cpf_count_vforks_(object, entry);
 		else if (!strcmp(name, "prctl") || !strcmp(name, "syscall"))
-			cpf_redirect_entry_(object,
-					    CPF_BITS_(unsigned long *, object->base + at[0]),
-					    name[0] == 's', action == CPF_UNDO_);
+			cpf_redirect_entry_(object, entry, name[0] == 's', action == CPF_UNDO_);
 	}
 }
 
@@ -1081,6 +1150,17 @@ static __inline__ cpf_clock_ *cpf_find_clock_(void)
 	return found ? CPF_BITS_(cpf_clock_ *, found) : cpf_clock_gettime_;
 }
 
+/* 0 if an object before this one has its own vfork, as a sanitizer does: that must not be skipped.
+ */
+static __inline__ unsigned long cpf_find_vfork_(void)
+{
+	void *first = cpf_look_up_("vfork");
+
+	return first && first == cpf_dlsym_(CPF_BITS_(void *, -1L) /* RTLD_NEXT */, "vfork")
+		       ? CPF_BITS_(unsigned long, first)
+		       : 0;
+}
+
 static __inline__ void cpf_offer_rings_(const struct cpf_setup_ *setup)
 {
 	void *page = mmap(CPF_NULL_, sizeof(long), PROT_READ | PROT_WRITE,
@@ -1090,7 +1170,8 @@ static __inline__ void cpf_offer_rings_(const struct cpf_setup_ *setup)
 	cpf_channel_.rseq_offset = CPF_CAST_(unsigned long *, cpf_look_up_("__rseq_offset"));
 	cpf_channel_.read_clock = cpf_find_clock_();
 	cpf_channel_.has_vfork = cpf_vfork_ && !cpf_getauxval_(CPF_AT_BASE_);
-	cpf_visit_imports_(CPF_FIND_VFORK_);
+	cpf_channel_.vfork = cpf_find_vfork_();
+	cpf_visit_imports_(CPF_COUNT_VFORKS_);
 	if (page != MAP_FAILED &&
 	    !cpf_syscall_(SYS_madvise, page, sizeof(long), 18L /* MADV_WIPEONFORK */))
 		cpf_channel_.process = CPF_CAST_(long *, page);

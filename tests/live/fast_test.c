@@ -8,6 +8,8 @@
 #define SUBJECT BUILD_DIR "/tests/live/fast/subject"
 #define VFORKS BUILD_DIR "/tests/live/fast/vforks"
 #define STATIC_VFORKS "env CPFTRACE_SECCOMP=0 " BUILD_DIR "/tests/live/fast/static-vforks"
+#define BOUND_VFORKS BUILD_DIR "/tests/live/fast/bound-vforks"
+#define FIXED_VFORKS BUILD_DIR "/tests/live/fast/fixed-vforks"
 #define CONFINED BUILD_DIR "/tests/live/channel/confined"
 #define FAST CPFTRACE " record --fast-checkpoints"
 #define SPANS 100 /* of the step `work` */
@@ -96,11 +98,23 @@ static void every_span_arrives(G_GNUC_UNUSED void **state)
 	}
 }
 
+/* Only on x86-64 are the calls of vfork counted. */
+#ifdef __x86_64__
+#define NO_SYSCALLS " has-no-syscalls"
+#else
+#define NO_SYSCALLS " has-ring"
+#endif
+
 static void a_child_of_vfork_has_its_own_checkpoints(G_GNUC_UNUSED void **state)
 {
-	static const char *const commands[] = { VFORKS " work vfork work has-ring",
-						VFORKS " vfork work work has-ring",
-						STATIC_VFORKS " work vfork work has-ring" };
+	static const char *const commands[] = {
+		VFORKS " work" NO_SYSCALLS " vfork work two-turns" NO_SYSCALLS,
+		VFORKS " vfork work work has-ring",
+		BOUND_VFORKS " work" NO_SYSCALLS " vfork work two-turns" NO_SYSCALLS,
+		FIXED_VFORKS " work vfork work has-ring",
+		STATIC_VFORKS " work vfork work has-ring",
+		SUBJECT " work library-vfork " VFORKS ".so two-turns" NO_SYSCALLS,
+	};
 	const char *trace = scratch_trace();
 
 	need_rings();

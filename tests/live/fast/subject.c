@@ -1,5 +1,6 @@
 /* usage: subject STEP... Runs the steps that `steps` lists, in order. Most pass SPANS spans. */
 #include <cpftrace.h>
+#include <dlfcn.h>
 #include <err.h>
 #include <sched.h>
 #include <signal.h>
@@ -76,7 +77,7 @@ static void has_sparse_ring(void)
 
 static void has_no_syscalls(void)
 {
-	if (own_ring() && cpf_channel_.has_vfork)
+	if (own_ring()->vforks != cpf_vforks_() || cpf_channel_.has_vfork)
 		errx(1, "each checkpoint asks for the pid");
 }
 
@@ -148,6 +149,40 @@ static void vforks(void)
 		_exit(0);
 	}
 	/* NOLINTEND(clang-analyzer-*vfork,clang-analyzer-unix.Vfork) */
+}
+
+void vfork_in_library(void);
+
+void vfork_in_library(void)
+{
+	work();
+	vforks();
+}
+#endif
+
+/* A thread stops asking for its pid at the second turn of its ring after a vfork. */
+static void two_turns(void)
+{
+	for (int i = 0; i < 2; i++) {
+		const struct cpf_thread_ *thread = own_ring();
+
+		while (__atomic_load_n(&thread->ring->turn, __ATOMIC_RELAXED) == thread->turn)
+			usleep(1000);
+		spans("turn", 1);
+	}
+}
+
+#ifndef WITHOUT_DLOPEN
+/* The next word is a library that is built from this file, and is unloaded after its vfork. */
+static void library_vforks(void)
+{
+	void *library = dlopen(*rest++, RTLD_LAZY);
+	void (*steps)(void) = library ? dlsym(library, "vfork_in_library") : NULL;
+
+	if (!steps)
+		errx(1, "%s", dlerror());
+	steps();
+	dlclose(library);
 }
 #endif
 
@@ -401,6 +436,10 @@ static const struct {
 	{ "exec", execs },
 #ifdef WITH_VFORK
 	{ "vfork", vforks },
+#endif
+	{ "two-turns", two_turns },
+#ifndef WITHOUT_DLOPEN
+	{ "library-vfork", library_vforks },
 #endif
 	{ "stops", stops },
 	{ "crash", crash },
