@@ -210,6 +210,27 @@ static void requests_that_begin_and_end_together_are_not_told_apart(G_GNUC_UNUSE
 	assert_int_equal(culprit(TWINS "@101, +7, @7, F|7|get|1, F|7|get|2"), 0);
 }
 
+/* Task 8 has woken the thread before. It is then set to work, and may reply without a trace. */
+#define PEER_KNOWN "@8, +7, @7, "
+
+static void a_peer_that_ran_may_have_replied_unseen(G_GNUC_UNUSED void **state)
+{
+	assert_int_equal(culprit(PEER_KNOWN
+				 "+101, S|7|get|2, S|7|get|1, +8, @101, 50000, +7, @7, F|7|get|1"),
+			 101);
+	assert_int_equal(
+		culprit(PEER_KNOWN
+			"+101, S|7|get|2, S|7|get|1, +8, @101, 50000, +7, @8, @7, F|7|get|1"),
+		0);
+	assert_int_equal(
+		culprit(PEER_KNOWN
+			"S|7|get|1, +8, S|7|get|2, +101, @101, 50000, +7, @8, @7, F|7|get|1"),
+		0);
+	assert_int_equal(culprit(PEER_KNOWN "+101, S|7|get|1, +8, leave 1, @101, 50000, +7, @8, "
+					    "@7, enter 1, F|7|get|1"),
+			 0);
+}
+
 #define SUSPENDED "+101, S|7|get|1, leave 1, @101, 50000, +7, "
 
 static void a_loop_s_waker_counts_only_for_the_request_that_it_resumed(G_GNUC_UNUSED void **state)
@@ -229,6 +250,7 @@ int main(void)
 		cmocka_unit_test(a_stranger_is_followed_only_if_nothing_else_came),
 		cmocka_unit_test(a_lone_request_is_not_put_down_to_a_connection),
 		cmocka_unit_test(requests_that_begin_and_end_together_are_not_told_apart),
+		cmocka_unit_test(a_peer_that_ran_may_have_replied_unseen),
 		cmocka_unit_test(a_loop_s_waker_counts_only_for_the_request_that_it_resumed),
 	};
 

@@ -5,11 +5,15 @@
 #include "sched/walk.h"
 #include "wait/log.h"
 
+/* On all CPUs together, while a thread is awake. */
+#define MOST_RUNS 4096
+
 struct path_finder *path_finder_new(const struct model *model, const struct request_log *log)
 {
 	struct path_finder *finder = g_new(struct path_finder, 1);
 
 	*finder = (struct path_finder){ model, log };
+	finder->peers = g_new0(struct index_map *, model->task_count);
 	for (enum walk_rule rule = 0; rule < WALK_RULES; rule++)
 		finder->stops[rule] = g_new0(GArray *, model->task_count);
 	return finder;
@@ -42,6 +46,12 @@ void path_finder_free(struct path_finder *finder)
 	}
 	for (task_id task = 0; finder->sightings && task < finder->model->task_count; task++)
 		g_clear_pointer(&finder->sightings[task], g_array_unref);
+	for (task_id task = 0; task < finder->model->task_count; task++) {
+		if (finder->peers[task])
+			index_map_clear(finder->peers[task]);
+		g_free(finder->peers[task]);
+	}
+	g_free(finder->peers);
 	g_free(finder->sightings);
 	g_free(finder->has_marks);
 	index_map_clear(&finder->processes);
@@ -75,7 +85,7 @@ static struct stop stop_at(const struct model *model, task_id task, uint64_t end
 					 task_tid(model, task, end_ns), end_ns);
 	if (packet && packet->sender > IDLE_TASK)
 		return (struct stop){ packet->carrier == packet->sender ? end_ns : packet->sent_ns,
-				      packet->sender };
+				      packet->sender, .by_packet = true };
 	return (struct stop){ end_ns, NO_TASK,
 			      packet && packet->source == FROM_CARD ? AWAITED_MACHINE
 								    : AWAITED_UNKNOWN };
@@ -159,6 +169,52 @@ uint64_t next_wait_ns(struct path_finder *finder, task_id thread, uint64_t time_
 	return next < stops->len ? g_array_index(stops, struct stop, next).slept_ns : UINT64_MAX;
 }
 
+static name_id name_of(const struct model *model, task_id task)
+{
+	return steps_last(&model->tasks[task]->names);
+}
+
+static const struct index_map *peers_of(struct path_finder *finder, task_id thread)
+{
+	if (finder->peers[thread])
+		return finder->peers[thread];
+
+	const GArray *stops = stops_of(finder, INTERLEAVED, thread);
+
+	finder->peers[thread] = g_new0(struct index_map, 1);
+	for (size_t i = 0; i < stops->len; i++) {
+		const struct stop *stop = &g_array_index(stops, struct stop, i);
+
+		if (stop->next && !stop->by_packet)
+			index_map_get(finder->peers[thread], name_of(finder->model, stop->next));
+	}
+	return finder->peers[thread];
+}
+
+bool each_peer_run(struct path_finder *finder, task_id thread, task_id waker, struct range range,
+		   bool (*visit)(void *context, task_id peer, uint64_t until_ns), void *context)
+{
+	const struct model *model = finder->model;
+	const struct index_map *peers = peers_of(finder, thread);
+	name_id own = name_of(model, waker);
+	bool has_others = peers->count > (index_map_find(peers, own) != NO_PLACE);
+	struct cpu_walk walk;
+
+	for (uint32_t cpu = 0, runs = 0; has_others && cpu < model->cpu_count; cpu++) {
+		for (cpu_walk(&walk, model, cpu, range); cpu_next(&walk);) {
+			task_id task = walk.slice.task;
+
+			if (++runs > MOST_RUNS + cpu)
+				return false;
+			if (task > IDLE_TASK && task != thread && name_of(model, task) != own &&
+			    index_map_find(peers, name_of(model, task)) != NO_PLACE &&
+			    !visit(context, task, walk.slice.range.end_ns))
+				return false;
+		}
+	}
+	return true;
+}
+
 static void reverse_from(GArray *legs, size_t first)
 {
 	struct leg *all = (void *)legs->data;
@@ -198,32 +254,42 @@ bool takes_connections(const struct model *model, task_id thread, struct range r
 	return model->waits && wait_log_accepted(model->waits, thread, range);
 }
 
-/* Whether a connection or a third task's packet may have reached a thread since a stop. */
-static bool had_other_events(const struct model *model, task_id thread, const struct stop *stop,
+static bool refuse(G_GNUC_UNUSED void *context, G_GNUC_UNUSED task_id peer,
+		   G_GNUC_UNUSED uint64_t until_ns)
+{
+	return false;
+}
+
+/* Whether a connection or a third task's message may have reached a thread since a stop. */
+static bool had_other_events(struct path_finder *finder, task_id thread, const struct stop *stop,
 			     uint64_t until_ns)
 {
+	const struct model *model = finder->model;
+	const struct wait_log *waits = model->waits;
 	struct range awake = { stop->time_ns, until_ns };
-	const struct blocked *blocked = wait_log_find(model->waits, thread, stop->slept_ns);
-	size_t count;
+	size_t count = 0;
 
-	if (!awaits_any_event(blocked))
+	if (waits && !awaits_any_event(wait_log_find(waits, thread, stop->slept_ns)))
 		return false;
 
 	const struct silent_packet *packets =
-		packet_log_silent(wait_log_packets(model->waits), awake, &count);
+		waits ? packet_log_silent(wait_log_packets(waits), awake, &count) : NULL;
 
-	for (size_t i = 0; i < count && count <= MOST_WHILE_AWAKE; i++)
+	if (count > MOST_WHILE_AWAKE)
+		return true;
+	for (size_t i = 0; i < count; i++)
 		if (packets[i].sender != thread && packets[i].sender != stop->next)
 			return true;
 	reach_need(model->reach, awake);
-	return count > MOST_WHILE_AWAKE || takes_connections(model, thread, awake);
+	return takes_connections(model, thread, awake) ||
+	       !each_peer_run(finder, thread, stop->next, awake, refuse, NULL);
 }
 
 /*
  * Whether a thread's waker may have come for another request. `own_turns` of the turns that it took
  * between the stop and `until_ns` may be on behalf of this one.
  */
-static bool is_woken_for_another(const struct path_finder *finder, task_id thread,
+static bool is_woken_for_another(struct path_finder *finder, task_id thread,
 				 const struct stop *stop, uint64_t until_ns, uint32_t own_turns)
 {
 	const struct steps *turns = &finder->log->turns[thread];
@@ -231,8 +297,7 @@ static bool is_woken_for_another(const struct path_finder *finder, task_id threa
 
 	for (uint32_t i = steps_before(turns, stop->time_ns); i < end && taken <= own_turns; i++)
 		taken += turns->at[i].value != NO_REQUEST;
-	return taken > own_turns ||
-	       (finder->model->waits && had_other_events(finder->model, thread, stop, until_ns));
+	return taken > own_turns || had_other_events(finder, thread, stop, until_ns);
 }
 
 /*

@@ -20,6 +20,7 @@ struct stop {
 	uint64_t time_ns;
 	task_id next; /* who ended it; NO_TASK if no task did */
 	enum awaited_event event;
+	bool by_packet;
 	uint64_t slept_ns; /* when the sleep began */
 };
 
@@ -29,7 +30,9 @@ struct path_finder {
 	GArray **stops[WALK_RULES]; /* by task: struct stop; made on demand */
 	bool *has_marks;	    /* by task */
 	struct index_map processes; /* those with marks */
-	GArray **sightings;	    /* by task: struct sighting, or NULL; made on demand */
+	struct index_map *
+		*peers;	    /* by task: the names that wake it with no packet; made on demand */
+	GArray **sightings; /* by task: struct sighting, or NULL; made on demand */
 };
 
 /* The task's last stop up to a time. Its birth is one too, and the time 0 stands for none. */
@@ -38,6 +41,14 @@ struct stop last_stop(struct path_finder *finder, enum walk_rule rule, task_id t
 
 /* When a thread that is awake at a time next waits for any event; UINT64_MAX if it never does. */
 uint64_t next_wait_ns(struct path_finder *finder, task_id thread, uint64_t time_ns);
+
+/*
+ * Visits each run, in a range, of a task that may have written to a thread unseen, as over a Unix
+ * socket: one whose name is not `waker`'s, and is that of a task that ever woke the thread so.
+ * False if `visit` returns that, or there are too many runs to look at.
+ */
+bool each_peer_run(struct path_finder *finder, task_id thread, task_id waker, struct range range,
+		   bool (*visit)(void *context, task_id peer, uint64_t until_ns), void *context);
 
 /* Appends, last first, the legs of a range on `first`'s thread, which has other requests too. */
 void walk_shared_thread(struct path_finder *finder, const struct mark *first, struct range range,

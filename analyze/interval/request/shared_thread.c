@@ -239,6 +239,20 @@ static bool choose_reply(const struct shared_request *request, uint64_t until_ns
 	return true;
 }
 
+struct peer_check {
+	const struct shared_request *request;
+	bool is_set_at_first; /* of the reply */
+};
+
+/* A peer's message is never seen, so it is never the reply; but it may leave that in doubt. */
+static bool is_ruled_out(void *context, task_id peer, uint64_t until_ns)
+{
+	const struct peer_check *check = context;
+	struct reply rival = reply_from(check->request, peer, until_ns);
+
+	return check->is_set_at_first && rival.set_ns > check->request->first_wait_ns;
+}
+
 /* Finds what let the request go on between `woken` and a time. False if that is not known. */
 static bool find_reply(const struct shared_request *request, const struct stop *woken,
 		       uint64_t until_ns, struct reply *reply)
@@ -249,7 +263,13 @@ static bool find_reply(const struct shared_request *request, const struct stop *
 	*reply = reply_from(request, woken->next, woken->time_ns);
 	if (!woken->next || !choose_reply(request, until_ns, reply, &has_rivals))
 		return false;
-	if (is_set_at_first(request, reply))
+
+	struct peer_check check = { request, is_set_at_first(request, reply) };
+
+	if (!each_peer_run(request->finder, request->thread, reply->stop.next,
+			   (struct range){ woken->time_ns, until_ns }, is_ruled_out, &check))
+		return false;
+	if (check.is_set_at_first)
 		return !may_be_for_another(request, reply->set_ns, awake);
 	return !has_rivals && names_no_other(request, awake) && !has_accepted(request, awake) &&
 	       (!reply->set_ns || names_no_other(request, awake_around(request, reply->set_ns)));
