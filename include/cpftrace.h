@@ -169,7 +169,8 @@ struct cpf_shared_ {
 	unsigned char states[CPF_SLOTS_];
 	struct cpf_slot_ slots[CPF_SLOTS_];
 	unsigned int vforks; /* the calls of vfork that have been seen */
-	struct cpf_ring_ rings[CPF_RINGS_];
+	struct cpf_ring_ rings[CPF_RINGS_]
+		__attribute__((__aligned__(65536))); /* on their own pages */
 };
 
 /* A call's line is made by the program, or for an entry of a ring by the recorder. */
@@ -360,6 +361,7 @@ struct cpf_state_ {
 	cpf_clock_ *read_clock;
 	const unsigned long *rseq_offset; /* from the thread pointer; NULL before glibc 2.35 */
 	int has_vfork;			  /* the process has code that calls it unseen */
+	int left_rings;			  /* see cpf_leave_rings_() */
 	unsigned long vfork, vfork_stub;  /* libc's, and code that counts a call and goes there */
 	char *halves[CPF_RINGS_];	  /* of the rings that have been mapped */
 };
@@ -654,7 +656,7 @@ static __inline__ int cpf_ask_for_ring_(struct cpf_thread_ *thread, int may_be_c
 	int saved_errno = errno, has_ring;
 
 	__atomic_fetch_add(&cpf_channel_.shared->in_calls, 1, __ATOMIC_SEQ_CST);
-	has_ring = !cpf_seccomp_() &&
+	has_ring = !cpf_seccomp_() && !cpf_channel_.left_rings &&
 		   (!may_be_child || cpf_syscall_(SYS_getpid) == cpf_channel_.pid) &&
 		   (cpf_has_ring_(thread) || cpf_take_ring_(thread));
 	__atomic_fetch_sub(&cpf_channel_.shared->in_calls, 1, __ATOMIC_RELEASE);
@@ -782,8 +784,32 @@ CPF_INLINE_ int cpf_deliver_fast_(char kind, const char *name, size_t bytes, cpf
 	return done;
 }
 
+/*
+ * In the child of a signal handler that has interrupted a checkpoint. That call may go on, so
+ * private memory takes the place of the parent's ring. This process and its children then use no
+ * ring.
+ */
+static __inline__ void cpf_leave_rings_(void)
+{
+	const struct cpf_thread_ *thread = &cpf_thread_v2_;
+	int flags = MAP_FIXED | MAP_PRIVATE | 0x20 /* MAP_ANONYMOUS */, saved_errno = errno;
+	unsigned long page;
+
+	if (!cpf_channel_.process || !thread->busy || cpf_seccomp_())
+		return;
+	cpf_channel_.left_rings = cpf_channel_.has_vfork = 1;
+	if (!thread->process)
+		return;
+	page = CPF_BITS_(unsigned long, thread->ring) & -cpf_getauxval_(6 /* AT_PAGESZ */);
+	(void)mmap(CPF_BITS_(void *, page), 1, PROT_READ | PROT_WRITE, flags, -1, 0);
+	(void)mmap(thread->halves, 2 * cpf_channel_.setup->half_bytes, PROT_READ | PROT_WRITE,
+		   flags, -1, 0);
+	errno = saved_errno;
+}
+
 #else
 #define cpf_deliver_fast_(kind, name, bytes, id) ((void)(bytes), 0)
+#define cpf_leave_rings_() (void)0
 #endif
 
 static __inline__ int cpf_deliver_without_calls_(struct cpf_slot_ *slot, const char *line)
@@ -1195,6 +1221,12 @@ static __inline__ void cpf_note_pid_(void)
 	cpf_channel_.pid = cpf_seccomp_() ? cpf_tid_without_calls_() : cpf_syscall_(SYS_getpid);
 }
 
+static __inline__ void cpf_on_fork_(void)
+{
+	cpf_note_pid_();
+	cpf_leave_rings_();
+}
+
 static __inline__ int cpf_get_file_(const char *id, struct cpf_file_ *file)
 {
 	if (!id)
@@ -1375,7 +1407,7 @@ static __attribute__((__constructor__(101))) void cpf_load_(void)
 	int saved_errno = errno;
 
 	if (!cpf_channel_.loaded++ && cpf_connect_()) {
-		pthread_atfork(CPF_NULL_, CPF_NULL_, cpf_note_pid_);
+		pthread_atfork(CPF_NULL_, CPF_NULL_, cpf_on_fork_);
 		cpf_channel_.on = 1;
 	}
 	errno = saved_errno;

@@ -153,6 +153,18 @@ static void a_signal_handler_may_pass_one(G_GNUC_UNUSED void **state)
 	assert_whole(trace, "handler", SPANS);
 }
 
+static void a_signal_handler_may_fork_in_one(G_GNUC_UNUSED void **state)
+{
+	const char *trace = scratch_trace();
+
+	need_rings();
+
+	g_autoptr(outcome) run = record(trace, "--minimal", SUBJECT " handler-forks work has-ring");
+
+	assert_whole(trace, "child", g_ascii_strtoll(run->out, NULL, 10));
+	assert_whole(trace, "work", SPANS);
+}
+
 /* The lines that trace-cmd shows, without their pids. */
 static char *marker_lines(const char *trace)
 {
@@ -360,6 +372,7 @@ int main(void)
 		cmocka_unit_test(a_child_of_vfork_has_its_own_checkpoints),
 		cmocka_unit_test(none_is_lost_at_a_million_a_second),
 		cmocka_unit_test(a_signal_handler_may_pass_one),
+		cmocka_unit_test(a_signal_handler_may_fork_in_one),
 		cmocka_unit_test(trace_cmd_shows_the_same_lines_as_without),
 		cmocka_unit_test(a_moved_thread_marks_only_where_it_runs),
 		cmocka_unit_test(the_time_is_that_of_the_call),

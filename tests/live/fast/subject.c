@@ -265,6 +265,42 @@ static void handlers(void)
 	printf("%d\n", count);
 }
 
+#define FORKS 20
+
+static volatile sig_atomic_t is_child, interrupted;
+
+/* The child goes on with the checkpoint once its parent has passed more. */
+static void fork_in_checkpoint(int signal)
+{
+	(void)signal;
+	if (!cpf_thread_v2_.busy || interrupted == FORKS)
+		return;
+	interrupted++;
+	is_child = !fork();
+	if (is_child)
+		nanosleep(&(struct timespec){ 0, 1000000 }, NULL);
+}
+
+static void handler_forks(void)
+{
+	int count = 0;
+
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = fork_in_checkpoint }, NULL);
+	spans("first", 1);
+	ualarm(300, 300);
+	for (; interrupted < FORKS && count < 200000; count++) {
+		cpf_checkpoint("pass");
+		if (is_child) {
+			spans("child", 1);
+			_exit(0);
+		}
+	}
+	ualarm(0, 0);
+	while (wait(NULL) > 0)
+		continue;
+	printf("%d\n", interrupted);
+}
+
 static void *be_moved(void *unused)
 {
 	for (int i = 0; i < 200; i++) {
@@ -446,6 +482,7 @@ static const struct {
 	{ "churn", churn },
 	{ "crowd", crowd },
 	{ "handlers", handlers },
+	{ "handler-forks", handler_forks },
 	{ "migrate", migrate },
 	{ "stamp", stamp },
 	{ "slow", slow },
