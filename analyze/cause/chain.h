@@ -79,7 +79,8 @@ void chain_follow(const struct model *model, task_id task, struct range range,
 
 /*
  * Takes the start of the wait of a sleeping thread of normal priority for a task, in place of its
- * segments. Gives the part after that which it leaves to the chain; it is asked again for any rest.
+ * segments. Gives the part after that which it leaves to the chain; it may be asked again for any
+ * rest.
  */
 typedef struct range wait_taker(void *context, const struct link *thread, task_id task,
 				struct range range);

@@ -7,6 +7,9 @@
 /* A sleep of under 1 ms holds too few segments to be worth deferring. */
 #define DEFERRED_SLEEP_NS NS_PER_MS
 
+/* A wait of which take_wait() leaves more parts is deferred, so that its waiters share one walk. */
+#define MOST_OFFERS 8
+
 /* Most walks end within these, two cache lines, and then their steps need not be counted. */
 #define FEW_STEPS 16
 
@@ -397,13 +400,15 @@ static void follow_first_link(struct follower *follower, task_id task, struct ra
 {
 	const struct link *thread = follower->chain;
 	bool is_plain = state_is_asleep(thread->state) && task != thread->task;
-	bool offers = is_plain && follower->walk.take_wait && thread->prio >= NORMAL_PRIO_FROM &&
-		      task > IDLE_TASK;
+	bool is_offered = is_plain && follower->walk.take_wait &&
+			  thread->prio >= NORMAL_PRIO_FROM && task > IDLE_TASK;
+	unsigned int offers = 0;
 
-	for (struct range left = range; range_ns(range); range.start_ns = left.end_ns) {
-		if (offers)
-			left = follower->walk.take_wait(follower->walk.context, thread, task,
-							range);
+	for (struct range left; range_ns(range); range.start_ns = left.end_ns) {
+		left = is_offered && offers++ < MOST_OFFERS
+			       ? follower->walk.take_wait(follower->walk.context, thread, task,
+							  range)
+			       : range;
 		if (is_plain && may_defer(follower) && range_ns(left) >= DEFERRED_SLEEP_NS)
 			defer(follower, task, left);
 		else if (range_ns(left))

@@ -1,6 +1,8 @@
 /* The totals of a stretch of a timeline, kept so that other intervals need not walk it. */
 #include "cause/totals_private.h"
 
+#include "cause/logs.h"
+
 #include <string.h>
 
 /* All that the totals of a long walk depend on. */
@@ -175,8 +177,9 @@ void totals_take_long_walk(void *context, const struct long_walk *walk, struct r
 	struct totals *totals = context;
 	struct asking asking;
 
-	/* Behind a real-time task there may be an inversion. */
+	/* Behind a real-time task there may be an inversion, and a kind may claim a turn. */
 	if (totals->cpu_waits && walk->task == NO_TASK &&
+	    !cause_logs_of(totals->cursor.model)->asked[WHEN_BEHIND_TASK] &&
 	    walk->segment->best_prio == NORMAL_PRIO_FROM &&
 	    (!walk->segment->depth || state_is_asleep(walk->segment->chain->state))) {
 		list_cpu_wait(totals, walk, range);
