@@ -168,9 +168,8 @@ struct cpf_shared_ {
 	unsigned int loaded; /* a process has mapped this, and so has checkpoints */
 	unsigned char states[CPF_SLOTS_];
 	struct cpf_slot_ slots[CPF_SLOTS_];
-	unsigned int vforks; /* the calls of vfork that have been seen */
-	struct cpf_ring_ rings[CPF_RINGS_]
-		__attribute__((__aligned__(65536))); /* on their own pages */
+	unsigned int vforks;		    /* the calls of vfork that have been seen */
+	struct cpf_ring_ rings[CPF_RINGS_]; /* a recording with these uses no slots */
 };
 
 /* A call's line is made by the program, or for an entry of a ring by the recorder. */
