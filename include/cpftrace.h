@@ -123,8 +123,13 @@ struct cpf_setup_ {
 	unsigned int seccomp;	   /* the recorder's own seccomp mode plus its number of filters */
 	struct cpf_marker_ marker; /* what the environment says, for a program that has none */
 	struct cpf_file_ shared_file;
-	char shared_path[CPF_PATH_BYTES_ - 8];
-	cpf_u64_ half_bytes; /* of a thread's ring; 0 without --fast-checkpoints */
+	char shared_path[CPF_PATH_BYTES_ - 16];
+
+	/*
+	 * Of a thread's ring; 0 without --fast-checkpoints. Each new layout of the rings moves it
+	 * up by a word, so that a header with another layout reads 0 and takes no ring.
+	 */
+	cpf_u64_ half_bytes, zero;
 };
 
 /* The fields are those of a message. A clock that is not known has all bits set. */

@@ -16,6 +16,7 @@
 /* Every released header reads these, and knows the setup by its size. */
 G_STATIC_ASSERT(sizeof(struct cpf_setup_) == 376);
 G_STATIC_ASSERT(offsetof(struct cpf_setup_, shared_path) == 240);
+G_STATIC_ASSERT(offsetof(struct cpf_setup_, zero) == 368);
 G_STATIC_ASSERT(offsetof(struct cpf_shared_, states) == 36);
 G_STATIC_ASSERT(sizeof(struct cpf_shared_) <= CPF_RINGS_OFFSET_);
 
