@@ -2,10 +2,10 @@
 
 #include <sched.h>
 
-#define MOST_THREADS 16
+#define MOST_THREADS 64
 
 struct loop {
-	void (*work)(void *context, size_t index);
+	parallel_work *work;
 	void *context;
 	size_t count;
 	size_t next; /* atomic */
@@ -29,19 +29,23 @@ static void *take_turns(void *context)
 	return NULL;
 }
 
-void parallel_for(size_t count, uint64_t steps, void (*work)(void *context, size_t index),
-		  void *context)
+void parallel_on(size_t threads, size_t count, parallel_work *work, void *context)
 {
 	struct loop loop = { work, context, count };
-	size_t wanted = MIN(MIN(count, steps / PARALLEL_STEPS), MOST_THREADS), others = 0;
-	GThread *threads[MOST_THREADS];
+	GThread *others[MOST_THREADS];
+	size_t started = 0;
 
-	if (wanted > 1)
-		wanted = MIN(wanted, parallel_cpus());
-	while (others + 1 < wanted &&
-	       (threads[others] = g_thread_try_new("cpftrace-sum", take_turns, &loop, NULL)))
-		others++;
+	while (started + 1 < MIN(MIN(threads, count), MOST_THREADS) &&
+	       (others[started] = g_thread_try_new("cpftrace-sum", take_turns, &loop, NULL)))
+		started++;
 	take_turns(&loop);
-	while (others)
-		g_thread_join(threads[--others]);
+	while (started)
+		g_thread_join(others[--started]);
+}
+
+void parallel_for(size_t count, uint64_t steps, parallel_work *work, void *context)
+{
+	uint64_t threads = MIN(count, steps / PARALLEL_STEPS);
+
+	parallel_on(threads > 1 ? MIN(threads, parallel_cpus()) : 1, count, work, context);
 }

@@ -6,12 +6,17 @@
 /* How many CPUs this thread may run on. The count of GLib 2.74 ignores taskset and cpusets. */
 unsigned int parallel_cpus(void);
 
+typedef void parallel_work(void *context, size_t index);
+
 /*
- * Calls `work` for each index below `count`, in any order and on any threads, and then returns.
- * `steps` estimates the whole work, in steps of a timeline; little work gets no threads.
+ * Calls `work` for each index below `count`, in any order and on up to so many threads, and then
+ * returns. The caller is one of them, so all is done even if no other can start.
  */
-void parallel_for(size_t count, uint64_t steps, void (*work)(void *context, size_t index),
-		  void *context);
+void parallel_on(size_t threads, size_t count, parallel_work *work, void *context);
+
+/* The same on the CPUs. `steps` estimates the whole work, in steps of a timeline; little gets one.
+ */
+void parallel_for(size_t count, uint64_t steps, parallel_work *work, void *context);
 
 /* The fewest steps that are worth a thread, which takes about 0.1 ms to start and end. */
 #define PARALLEL_STEPS 65536

@@ -28,7 +28,6 @@ struct shard_queue {
 	const struct shard_job *job;
 	struct shard *shards;
 	int count;
-	int next; /* the first shard that no thread has taken; atomic */
 };
 
 static uint32_t steps_in(const struct model *model, const struct leg *leg)
@@ -103,8 +102,9 @@ static void cut_interval(const struct shard_queue *queue)
 	queue->shards[queue->count - 1].part = interval_part(whole, rest);
 }
 
-static void sum_shard(const struct shard_queue *queue, int index)
+static void sum_shard(void *context, size_t index)
 {
+	const struct shard_queue *queue = context;
 	const struct shard_job *job = queue->job;
 	struct shard *shard = &queue->shards[index];
 	size_t first = job->count * index / queue->count;
@@ -120,30 +120,6 @@ static void sum_shard(const struct shard_queue *queue, int index)
 	shard->tree_is_full = totals_tree_is_full(shard->totals);
 }
 
-static void sum_queued_shards(void *data, G_GNUC_UNUSED void *unused)
-{
-	struct shard_queue *queue = data;
-
-	for (int index; (index = g_atomic_int_add(&queue->next, 1)) < queue->count;)
-		sum_shard(queue, index);
-}
-
-/* The calling thread takes shards too, so all are summed even if no other thread can start. */
-static void sum_on_pool(struct shard_queue *queue)
-{
-	/* More threads than CPUs would evict one another's sums from the caches. */
-	int threads = queue->job->threads ?: parallel_cpus();
-	int others = MIN(threads, queue->count) - 1;
-	GThreadPool *pool =
-		others ? g_thread_pool_new(sum_queued_shards, NULL, others, TRUE, NULL) : NULL;
-
-	for (int i = 0; pool && i < others; i++)
-		g_thread_pool_push(pool, queue, NULL);
-	sum_queued_shards(queue, NULL);
-	if (pool)
-		g_thread_pool_free(pool, TRUE, TRUE);
-}
-
 /* NULL if a shard's tree left a waker out, since the merged tree would show part of its time. */
 static struct totals *sum_side_by_side(const struct model *model, const struct shard_job *job)
 {
@@ -153,7 +129,9 @@ static struct totals *sum_side_by_side(const struct model *model, const struct s
 
 	if (!job->add)
 		cut_interval(&queue);
-	sum_on_pool(&queue);
+
+	/* More threads than CPUs would evict one another's sums from the caches. */
+	parallel_on(job->threads ?: parallel_cpus(), count, sum_shard, &queue);
 
 	g_autoptr(totals) totals = shards[0].totals;
 	bool tree_is_full = shards[0].tree_is_full;

@@ -1,7 +1,6 @@
 #include "cause/worker_time.h"
 
 #include "cause/logs.h"
-#include "cause/pool/quiet.h"
 
 #define NAME_SLOTS 16
 
@@ -34,7 +33,6 @@ struct share_walk {
 	struct query_cursor *cursor;
 	activity_visitor *visit;
 	void *context;
-	struct quiet_cpus quiet;
 };
 
 uint64_t share_take(struct worker_share *share, struct range range, uint64_t count)
@@ -182,7 +180,7 @@ static void sum_worker(struct share_walk *walk)
 
 		if (slice->state == STATE_RUNNING
 			    ? !logs->asked[WHEN_FOLLOWED_RUNNING] &&
-				      is_quiet(&walk->quiet, walk->cursor, slice->cpu, parts.range)
+				      cursor_is_quiet(walk->cursor, slice->cpu, parts.range)
 			    : activity->awaited.sleeps_idle) {
 			uint64_t ns = share_meter_take(&share->meter, parts.range, 1);
 

@@ -187,6 +187,16 @@ WALK_INLINE bool irq_next(struct irq_walk *walk)
 /* The range without an interrupt that holds a time; it is empty if a handler runs then. */
 struct quiet quiet_at(struct query_cursor *cursor, int cpu, uint64_t time_ns);
 
+/* Whether a CPU had no interrupt in a range, for a loop that asks in about time order. */
+WALK_INLINE bool cursor_is_quiet(struct query_cursor *cursor, int cpu, struct range range)
+{
+	struct quiet *quiet = cursor_quiet(cursor, cpu);
+
+	if (G_UNLIKELY(!quiet_covers(quiet, cpu, range)))
+		*quiet = quiet_at(cursor, cpu, range.start_ns);
+	return quiet_covers(quiet, cpu, range);
+}
+
 struct task_slice {
 	struct range range, whole; /* clipped to the walk, and not clipped */
 	enum state state;

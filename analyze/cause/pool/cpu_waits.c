@@ -3,7 +3,7 @@
 #include "base/appender.h"
 #include "base/index_map.h"
 #include "base/sort.h"
-#include "cause/pool/quiet.h"
+#include "sched/walk.h"
 
 #define HOLDER_SLOTS 1024
 
@@ -54,7 +54,6 @@ struct sweep {
 	cpu_wait_visitor *visit;
 	void *context;
 	struct holder_sums *sums;
-	struct quiet_cpus quiet;
 };
 
 struct cpu_waits *cpu_waits_new(void)
@@ -156,7 +155,7 @@ WALK_INLINE void sum_stretch(struct sweep *sweep, struct line *line, struct rang
 		if (G_UNLIKELY(!range_ns(turn)))
 			continue;
 		if (holders.slice.task > IDLE_TASK &&
-		    is_quiet(&sweep->quiet, sweep->cursor, line->wait.cpu, turn))
+		    cursor_is_quiet(sweep->cursor, line->wait.cpu, turn))
 			add_turn(sweep, line, model_owner(sweep->cursor->model, holders.slice.task),
 				 turn);
 		else
