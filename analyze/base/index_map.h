@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/hash.h"
 
 #include <stdint.h>
 
@@ -28,7 +29,7 @@ uint32_t index_map_add(struct index_map *map, uint64_t key);
 /* The key's slot, or the free one where it belongs. The map must not be empty. */
 static inline struct index_slot *index_map_slot(const struct index_map *map, uint64_t key)
 {
-	uint32_t at = key * UINT64_C(0x9e3779b97f4a7c15) >> map->shift;
+	uint32_t at = key * GOLDEN_RATIO >> map->shift;
 
 	while (G_UNLIKELY(map->slots[at].key != key) && map->slots[at].index_plus_1)
 		at = (at + 1) & map->mask;

@@ -1,6 +1,8 @@
 /* A GHashTable cannot point into an array that grows, so the table holds indexes. */
 #include "base/intern.h"
 
+#include "base/hash.h"
+
 #include <string.h>
 
 struct intern_table {
@@ -20,7 +22,7 @@ static uint32_t *slot_of(const struct intern_table *table, const uint8_t *row)
 	uint64_t hash = 0;
 
 	for (size_t i = 0; i < table->row_bytes; i++)
-		hash = (hash + row[i] + 1) * UINT64_C(0x9e3779b97f4a7c15);
+		hash = (hash + row[i] + 1) * GOLDEN_RATIO;
 	for (hash >>= 32;; hash++) {
 		uint32_t *slot = &table->slots[hash & (table->slot_count - 1)];
 

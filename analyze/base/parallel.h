@@ -21,6 +21,14 @@ void parallel_for(size_t count, uint64_t steps, parallel_work *work, void *conte
 /* The fewest steps that are worth a thread, which takes about 0.1 ms to start and end. */
 #define PARALLEL_STEPS 65536
 
+#define PARALLEL_MOST_PARTS 16
+
+/* Into how many parts to cut a range with so many steps, so that threads can share one timeline. */
+static inline size_t parallel_parts(uint64_t steps)
+{
+	return CLAMP(steps / PARALLEL_STEPS, 1, PARALLEL_MOST_PARTS);
+}
+
 /* One of `count` nearly equal parts that tile a range. */
 static inline struct range range_part(struct range range, size_t index, size_t count)
 {

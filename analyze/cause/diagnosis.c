@@ -233,36 +233,33 @@ static void ask_for_remarks(struct diagnosis *diagnosis)
 			cause_kinds[row]->remark(logs->logs[row], diagnosis);
 }
 
+static void describe_legs(struct diagnosis *diagnosis, const struct interval *interval)
+{
+	for (struct leg leg = { 0 }; interval_next_leg(interval, &leg);) {
+		if (leg.task == NO_TASK)
+			continue;
+		if (leg.task != diagnosis->thread)
+			diagnosis->thread = NO_TASK;
+		diagnosis->faults += task_faults(diagnosis->model, leg.task, leg.range);
+	}
+}
+
 static void describe_intervals(struct diagnosis *diagnosis, const struct model *model)
 {
-	const struct interval *first =
-		diagnosis->interval ? diagnosis->interval : group_interval(diagnosis->group, 0);
-	size_t count = diagnosis->interval ? 1 : diagnosis->group->intervals->len;
+	const struct group *group = diagnosis->group;
+	const struct interval *only = diagnosis->interval;
+	const struct interval *first = only ?: group_interval(group, 0);
+	size_t count = only ? 1 : group->intervals->len;
+	bool has_faults = model_has(model, EVENT_FAULT), walks_legs = only || group->has_legs;
 
-	diagnosis->thread = interval_thread(first);
-	if (count > 1 && (diagnosis->group->has_threads || !diagnosis->group->has_legs) &&
-	    !model_has(model, EVENT_FAULT)) {
-		diagnosis->thread = diagnosis->group->has_threads ? NO_TASK : diagnosis->thread;
-		diagnosis->end_ns = diagnosis->group->end_ns;
-		count = 0;
-	}
-	for (const struct interval *interval = first; interval < first + count; interval++) {
-		if (interval_thread(interval) != interval_thread(first))
-			diagnosis->thread = NO_TASK;
-		diagnosis->end_ns = MAX(diagnosis->end_ns, interval->range.end_ns);
-		if (diagnosis->thread == NO_TASK && !model_has(model, EVENT_FAULT))
-			continue;
-		for (struct leg leg = { 0 }; interval_next_leg(interval, &leg);) {
-			if (leg.task == NO_TASK)
-				continue;
-			if (leg.task != interval_thread(first))
-				diagnosis->thread = NO_TASK;
-			diagnosis->faults += task_faults(model, leg.task, leg.range);
-		}
-	}
-	diagnosis->checkpoint_ns = checkpoint_cost(
-		model, diagnosis->interval ? first : median_interval(diagnosis->group),
-		&diagnosis->probed);
+	diagnosis->thread = !only && group->has_threads ? NO_TASK : interval_thread(first);
+	diagnosis->end_ns = only ? only->range.end_ns : group->end_ns;
+
+	/* The legs add only the faults, and whether a second thread had a part. */
+	for (size_t i = 0; i < count && (has_faults || (walks_legs && diagnosis->thread)); i++)
+		describe_legs(diagnosis, &first[i]);
+	diagnosis->checkpoint_ns =
+		checkpoint_cost(model, only ?: median_interval(group), &diagnosis->probed);
 }
 
 static struct diagnosis *diagnose(const struct model *model, const struct group *group,

@@ -42,8 +42,7 @@ WALK_INLINE cause_key ask_kinds(const struct follower *follower, const struct wa
 			until_ns = claim->until_ns = MIN(claim->until_ns, until_ns);
 		}
 		if (claimed)
-			return it->keys[claim->mechanism] |
-			       (cause_key)claim->object << KEY_OBJECT_SHIFT | claim->task;
+			return claim_key(it, claim) | claim->task;
 	}
 	*claim = (struct claim){ until_ns, .plain = ASK(wait->situation) &
 						    (ASK_RUNNING | ASK(WHEN_UNKNOWN)) };
@@ -438,7 +437,7 @@ static inline void pass_on(struct follower *follower, struct range range, cause_
 WALK_INLINE void explain_runnable(struct follower *follower, struct link *link,
 				  const struct task_slice *slice)
 {
-	link->was_preempted = slice->origin == WAIT_PREEMPTED && !slice->continued;
+	link->was_preempted = slice_was_preempted(slice);
 	if (slice->origin == WAIT_THROTTLED)
 		explain_as(follower, WHEN_THROTTLED, slice->range);
 	else if (follower->logs->asked[WHEN_RUNNABLE])

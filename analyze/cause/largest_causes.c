@@ -3,6 +3,7 @@
 #include "cause/deferred_waits.h"
 #include "cause/logs.h"
 #include "cause/totals_private.h"
+#include "interval/cpu_use.h"
 #include "sched/holder_sums.h"
 
 /* An interval with no more causes than this is cheap to explain in full. */
@@ -213,12 +214,8 @@ static struct kept_sums *sums_of(struct largest_causes *largest, GArray *waits, 
 	const struct difference *all = (void *)differences->data;
 	uint64_t steps = 0;
 
-	for (size_t i = 0; i < differences->len; i++) {
-		const struct steps *holders = &largest->cursor.model->cpus[all[i].cpu].holders;
-
-		steps += steps_before(holders, all[i].range.end_ns) -
-			 steps_before(holders, all[i].range.start_ns);
-	}
+	for (size_t i = 0; i < differences->len; i++)
+		steps += cpu_steps_in(largest->cursor.model, all[i].cpu, all[i].range);
 	if (steps > largest->spare_steps)
 		return NULL;
 	largest->spare_steps -= steps;

@@ -20,6 +20,12 @@ struct asked_kind {
 	cause_key keys[MAX_MECHANISMS];
 };
 
+/* The cause that a kind has claimed, without its task. */
+static inline cause_key claim_key(const struct asked_kind *asked, const struct claim *claim)
+{
+	return asked->keys[claim->mechanism] | (cause_key)claim->object << KEY_OBJECT_SHIFT;
+}
+
 struct cause_logs {
 	/* Finished, and owned by the caller. Either may be NULL. */
 	const struct syscall_log *syscalls;

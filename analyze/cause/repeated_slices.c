@@ -3,6 +3,7 @@
  * and most slices are a single segment. The chain explains the first of each shape, and the long
  * ones; the others are added to the same sums without it.
  */
+#include "base/hash.h"
 #include "cause/logs.h"
 #include "cause/totals_private.h"
 
@@ -151,7 +152,7 @@ void totals_add_repeats(struct totals *totals, const struct chain_walk *plain,
 		done_ns = walk.range.end_ns;
 
 		struct known_shape *known =
-			&repeats.known[shape * UINT64_C(0x9e3779b97f4a7c15) >> (64 - KNOWN_BITS)];
+			&repeats.known[shape * GOLDEN_RATIO >> (64 - KNOWN_BITS)];
 
 		if (G_LIKELY(known->shape == shape && ns <= known->longest_ns)) {
 			if (own.state == STATE_RUNNING)

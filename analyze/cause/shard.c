@@ -30,11 +30,9 @@ struct shard_queue {
 	int count;
 };
 
-static uint32_t steps_in(const struct model *model, const struct leg *leg)
+static uint32_t leg_steps(const struct model *model, const struct leg *leg)
 {
-	const struct steps *states = &model->tasks[leg->task]->states;
-
-	return steps_before(states, leg->range.end_ns) - steps_before(states, leg->range.start_ns);
+	return steps_in(&model->tasks[leg->task]->states, leg->range);
 }
 
 static bool is_long(const struct model *model, const struct shard_job *job)
@@ -48,7 +46,7 @@ static bool is_long(const struct model *model, const struct shard_job *job)
 			/* One interval is cut by its thread's timeline, so it must be one leg. */
 			if (!job->add && range_ns(leg.range) < range_ns(job->intervals->range))
 				return false;
-			steps += 1 + steps_in(model, &leg);
+			steps += 1 + leg_steps(model, &leg);
 		}
 	}
 	return steps >= least;
@@ -63,7 +61,7 @@ static bool should_share(const struct model *model, const struct shard_job *job)
 		return false;
 	for (size_t i = 0; i < job->count; i++)
 		for (struct leg leg = { 0 }; interval_next_leg(&job->intervals[i], &leg);)
-			steps += steps_in(model, &leg);
+			steps += leg_steps(model, &leg);
 	return stretches_are_due(job->stretches, steps);
 }
 

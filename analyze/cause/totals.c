@@ -1,5 +1,6 @@
 #include "cause/totals_private.h"
 
+#include "base/hash.h"
 #include "base/search.h"
 #include "cause/deferred_waits.h"
 #include "cause/pool_waits.h"
@@ -77,8 +78,7 @@ static uint32_t find_end(struct sums *sums, cause_key via, cause_key key)
 		return add_end(sums, via, key);
 	sums->recent = sums->recent ?: g_new0(struct recent_end, RECENT_ENDS);
 
-	struct recent_end *it =
-		&sums->recent[(via + 3 * key) * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_BITS)];
+	struct recent_end *it = &sums->recent[(via + 3 * key) * GOLDEN_RATIO >> (64 - RECENT_BITS)];
 
 	if (it->via != via || it->key != key)
 		*it = (struct recent_end){ via, key, add_end(sums, via, key) };

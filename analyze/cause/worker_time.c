@@ -53,7 +53,7 @@ static cause_key via_of(const struct model *model, const struct awaited *activit
 
 	queued->kind->classify(queued->log,
 			       &(struct wait){ model, WHEN_QUEUED, .awaited = activity }, &claim);
-	return queued->keys[claim.mechanism] | (cause_key)claim.object << KEY_OBJECT_SHIFT;
+	return claim_key(queued, &claim);
 }
 
 /* A worker's slices, cut where its turns change. */
@@ -111,11 +111,6 @@ WALK_INLINE bool is_plain_wait(const struct cause_logs *logs, const struct task_
 	       slice->origin != WAIT_THROTTLED && slice->prio >= NORMAL_PRIO_FROM;
 }
 
-WALK_INLINE bool was_preempted(const struct task_slice *slice)
-{
-	return slice->origin == WAIT_PREEMPTED && !slice->continued;
-}
-
 static void visit_activity_sum(struct share_walk *walk, struct activity *sum)
 {
 	struct worker_share *share = walk->share;
@@ -154,7 +149,7 @@ WALK_INLINE void put_off_part(struct worker_share *share, struct activity *activ
 			      const struct part_walk *parts)
 {
 	uint32_t cpu = parts->slices.slice.cpu;
-	bool preempted = was_preempted(&parts->slices.slice);
+	bool preempted = slice_was_preempted(&parts->slices.slice);
 
 	if (G_UNLIKELY(activity->lines[preempted].cpu_plus_1 != cpu + 1)) {
 		activity->lines[preempted].cpu_plus_1 = cpu + 1;
@@ -214,7 +209,7 @@ static void visit_worker(struct share_walk *walk)
 		    !like_waits_join(share->like_waits, &share->meter, walk->cursor,
 				     &(struct worker_wait){ parts.range, via_of(model, &awaited),
 							    share->worker, slice->cpu,
-							    was_preempted(slice) }))
+							    slice_was_preempted(slice) }))
 			walk->visit(walk->context, share->state, &awaited, parts.range);
 	}
 }

@@ -4,9 +4,6 @@
 #include "base/parallel.h"
 #include "sched/walk.h"
 
-/* A long range is summed in up to so many parts, so that threads can share one busy CPU. */
-#define MOST_PARTS 16
-
 struct use_sum {
 	const struct model *model;
 	struct tally tasks;
@@ -78,9 +75,7 @@ static struct cpu_use use_in(struct use_sum sum, struct range range)
 
 uint64_t cpu_steps_in(const struct model *model, uint32_t cpu, struct range range)
 {
-	const struct steps *holders = &model->cpus[cpu].holders;
-
-	return steps_before(holders, range.end_ns) - steps_before(holders, range.start_ns);
+	return steps_in(&model->cpus[cpu].holders, range);
 }
 
 struct cpu_use cpu_use_in(const struct model *model, uint32_t cpu, struct range range)
@@ -212,7 +207,7 @@ static GArray *uses_in_range(const struct model *model, struct range range)
 	for (size_t i = 0; i < uses->len; i++) {
 		uint32_t cpu = g_array_index(uses, struct cpu_use, i).cpu;
 		uint64_t steps = cpu_steps_in(model, cpu, range);
-		size_t count = CLAMP(steps / PARALLEL_STEPS, 1, MOST_PARTS);
+		size_t count = parallel_parts(steps);
 
 		all_steps += steps;
 		for (size_t k = 0; k < count; k++)

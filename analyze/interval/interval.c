@@ -91,17 +91,6 @@ struct word interval_id_text(const struct interval *interval)
 
 void interval_sum_legs(const struct interval *interval, uint64_t ns[LEG_STATES])
 {
-	const struct interval_detail *detail = interval->private_detail;
-	struct range rest = interval->range;
-
-	if (!detail) {
-		ns[LEG_ACTIVE] += range_ns(rest);
-		return;
-	}
-	for (const struct stored_leg *leg = detail->legs; range_ns(rest); leg++) {
-		uint64_t end_ns = CLAMP(leg->end_ns, rest.start_ns, rest.end_ns);
-
-		ns[leg->state] += end_ns - rest.start_ns;
-		rest.start_ns = leg->is_last ? rest.end_ns : end_ns;
-	}
+	for (struct leg leg = { 0 }; interval_next_leg(interval, &leg);)
+		ns[leg.state] += range_ns(leg.range);
 }

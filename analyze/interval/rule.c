@@ -17,19 +17,23 @@ struct name_walk {
 	name_id name;
 };
 
+/* The next mark, of any role, in the list that holds the walk's role; NULL after the last. */
+static const struct mark *next_mark(struct name_walk *walk)
+{
+	if (is_request_or_label(walk->role))
+		return mark_next(&walk->lines) ? &walk->lines.mark : NULL;
+	return walk->next < walk->model->marks->len ? model_mark(walk->model, walk->next++) : NULL;
+}
+
 static bool next_name(struct name_walk *walk)
 {
-	const struct mark *mark = &walk->lines.mark;
-
-	do {
-		if (is_request_or_label(walk->role) ? !mark_next(&walk->lines)
-						    : walk->next == walk->model->marks->len)
-			return false;
-		if (!is_request_or_label(walk->role))
-			mark = model_mark(walk->model, walk->next++);
-	} while (mark->role != walk->role);
-	walk->name = mark->name;
-	return true;
+	for (const struct mark *mark; (mark = next_mark(walk));) {
+		if (mark->role == walk->role) {
+			walk->name = mark->name;
+			return true;
+		}
+	}
+	return false;
 }
 
 /* "'a', 'b'": the names of the marks in a role, or NULL if there are none. */

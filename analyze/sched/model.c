@@ -73,14 +73,7 @@ int32_t task_tid(const struct model *model, task_id task, uint64_t time_ns)
 
 uint32_t task_faults(const struct model *model, task_id task, struct range range)
 {
-	const struct steps *faults = &model->tasks[task]->faults;
-
-	if (!model_has(model, EVENT_FAULT))
-		return 0;
-
-	uint32_t before = steps_before(faults, range.start_ns);
-
-	return steps_before(faults, range.end_ns) - before;
+	return model_has(model, EVENT_FAULT) ? steps_in(&model->tasks[task]->faults, range) : 0;
 }
 
 task_id model_find_task(const struct model *model, int32_t tid, struct range range)

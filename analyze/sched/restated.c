@@ -1,5 +1,6 @@
 /* Makes marks of what a flight file's notes say of pools and requests before its start. */
 #include "sched/builder_private.h"
+#include "sched/event_mark.h"
 #include "sched/request_marks.h"
 #include "trace/marker.h"
 
@@ -31,20 +32,14 @@ void restated_finish(struct builder *builder)
 	struct request_marks marks = { 0 };
 
 	for (char **line = lines; *line; line++) {
-		struct event event = { 0 };
+		struct event event = { .time_ns = model->window.start_ns };
 
 		marker_parse(&event, builder->facts->names, *line, strlen(*line));
 		if (event.kind != EVENT_MARK || event.mark.role < MARK_WORKER ||
 		    event.mark.pid <= 0)
 			continue;
 
-		struct mark mark = { .time_ns = model->window.start_ns,
-				     .pid = event.mark.pid,
-				     .id = event.mark.id,
-				     .task = first_life(builder, event.mark.pid),
-				     .name = event.mark.name,
-				     .role = event.mark.role,
-				     .negative = event.mark.negative };
+		struct mark mark = mark_of_event(&event, first_life(builder, event.mark.pid));
 
 		request_marks_add(&marks, &mark);
 	}

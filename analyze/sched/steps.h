@@ -145,6 +145,12 @@ static inline uint32_t steps_before(const struct steps *steps, uint64_t time_ns)
 	return steps_search(steps, NO_HINT, time_ns).index;
 }
 
+/* How many steps lie in a range. */
+static inline uint32_t steps_in(const struct steps *steps, struct range range)
+{
+	return steps_before(steps, range.end_ns) - steps_before(steps, range.start_ns);
+}
+
 /* Whether a search for a time ended on a step at exactly that time. */
 static inline bool steps_found_at(const struct steps *steps, struct step_hint found,
 				  uint64_t time_ns)

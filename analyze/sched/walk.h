@@ -210,6 +210,12 @@ struct task_slice {
 	bool continued; /* the wait began in the slice before, as on another CPU's queue */
 };
 
+/* Whether a runnable slice starts with the task's preemption. */
+static inline bool slice_was_preempted(const struct task_slice *slice)
+{
+	return slice->origin == WAIT_PREEMPTED && !slice->continued;
+}
+
 struct task_walk {
 	struct task_slice slice;
 	struct step_walk steps;

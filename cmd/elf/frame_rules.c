@@ -1,5 +1,6 @@
 #include "cmd/elf/frame_rules.h"
 
+#include "base/hash.h"
 #include "base/search.h"
 #include "cmd/elf/debug_file.h"
 
@@ -127,7 +128,7 @@ static const struct frame_rule *find(struct frame_rules *rules, struct binary *b
 const struct frame_rule *frame_rules_at(struct frame_rules *rules, struct binary *binary,
 					uint64_t offset)
 {
-	uint64_t hash = (offset ^ binary->id << 32) * UINT64_C(0x9e3779b97f4a7c15);
+	uint64_t hash = (offset ^ binary->id << 32) * GOLDEN_RATIO;
 	struct recent *recent = &rules->recent[hash >> (64 - RECENT_BITS)];
 
 	if (!recent->rule || recent->binary_id != binary->id || recent->offset != offset) {

@@ -1,5 +1,6 @@
 #include "cmd/memory/windows.h"
 
+#include "base/hash.h"
 #include "cmd/memory/exhausted.h"
 
 #include <errno.h>
@@ -40,8 +41,7 @@ static void unlock(void)
 
 static struct window *ending_at(const char *end)
 {
-	return &windows.by_end[((uintptr_t)end * UINT64_C(0x9e3779b97f4a7c15) >> 40) %
-			       MOST_WINDOWS];
+	return &windows.by_end[((uintptr_t)end * GOLDEN_RATIO >> 40) % MOST_WINDOWS];
 }
 
 static void close_oldest(void)

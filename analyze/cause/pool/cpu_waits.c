@@ -1,6 +1,7 @@
 #include "cause/pool/cpu_waits.h"
 
 #include "base/appender.h"
+#include "base/hash.h"
 #include "base/index_map.h"
 #include "base/sort.h"
 #include "sched/walk.h"
@@ -28,7 +29,7 @@ struct line {
 };
 
 /* The segments with one `via` in which workers waited behind one task. */
-struct holder_sum {
+struct turn_sum {
 	uint64_t ns; /* 0 if the slot is free */
 	task_id holder;
 	uint32_t count;		    /* of the workers in the longest */
@@ -36,8 +37,8 @@ struct holder_sum {
 };
 
 /* A sum whose slot is needed for another is visited early. */
-struct holder_sums {
-	struct holder_sum slots[HOLDER_SLOTS];
+struct turn_sums {
+	struct turn_sum slots[HOLDER_SLOTS];
 	uint16_t used[HOLDER_SLOTS], used_count;
 };
 
@@ -45,7 +46,7 @@ struct cpu_waits {
 	struct appender edges, waiters;
 	GArray *lines;
 	struct index_map vias, places;
-	struct holder_sums *sums; /* NULL until a sweep needs them */
+	struct turn_sums *sums; /* NULL until a sweep needs them */
 };
 
 struct sweep {
@@ -53,7 +54,7 @@ struct sweep {
 	struct query_cursor *cursor;
 	cpu_wait_visitor *visit;
 	void *context;
-	struct holder_sums *sums;
+	struct turn_sums *sums;
 };
 
 struct cpu_waits *cpu_waits_new(void)
@@ -79,7 +80,7 @@ void cpu_waits_free(struct cpu_waits *waits)
 
 static uint32_t hash_of(uint64_t via)
 {
-	return via * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+	return via * GOLDEN_RATIO >> 32;
 }
 
 uint32_t cpu_waits_line(struct cpu_waits *waits, const struct worker_wait *wait)
@@ -103,7 +104,7 @@ void cpu_waits_join(struct cpu_waits *waits, uint32_t line, task_id worker, stru
 	APPENDED(&waits->edges, struct edge) = (struct edge){ range.end_ns, line };
 }
 
-static void visit_holder_sum(struct sweep *sweep, struct holder_sum *sum)
+static void visit_turn_sum(struct sweep *sweep, struct turn_sum *sum)
 {
 	uint64_t owed_ns =
 		share_meter_stand_for(sweep->meter, sum->longest.range, sum->count, sum->ns);
@@ -124,19 +125,19 @@ static void visit_stretch(struct sweep *sweep, const struct line *line, struct r
 WALK_INLINE void add_turn(struct sweep *sweep, const struct line *line, task_id holder,
 			  struct range range)
 {
-	struct holder_sums *sums = sweep->sums;
+	struct turn_sums *sums = sweep->sums;
 	uint64_t ns = share_meter_take(sweep->meter, range, line->count);
 	size_t slot = (line->slot + holder) % HOLDER_SLOTS;
-	struct holder_sum *sum = &sums->slots[slot];
+	struct turn_sum *sum = &sums->slots[slot];
 
 	if (!ns)
 		return;
 	if (G_UNLIKELY(!sum->ns))
 		sums->used[sums->used_count++] = slot;
 	else if (G_UNLIKELY(sum->holder != holder || sum->longest.via != line->wait.via))
-		visit_holder_sum(sweep, sum);
+		visit_turn_sum(sweep, sum);
 	if (G_UNLIKELY(!sum->ns || range_ns(range) > range_ns(sum->longest.range))) {
-		*sum = (struct holder_sum){ sum->ns, holder, line->count, line->wait };
+		*sum = (struct turn_sum){ sum->ns, holder, line->count, line->wait };
 		sum->longest.range = range;
 	}
 	sum->ns += ns;
@@ -177,7 +178,7 @@ void cpu_waits_sweep(struct cpu_waits *waits, struct share_meter *meter,
 {
 	if (!waits->edges.count)
 		return;
-	waits->sums = waits->sums ?: g_new0(struct holder_sums, 1);
+	waits->sums = waits->sums ?: g_new0(struct turn_sums, 1);
 
 	struct sweep sweep = { meter, cursor, visit, context, waits->sums };
 	GArray *edges = appender_close(&waits->edges);
@@ -202,7 +203,7 @@ void cpu_waits_sweep(struct cpu_waits *waits, struct share_meter *meter,
 		line->wait.range.start_ns = edge->time_ns;
 	}
 	for (size_t i = 0; i < sweep.sums->used_count; i++)
-		visit_holder_sum(&sweep, &sweep.sums->slots[sweep.sums->used[i]]);
+		visit_turn_sum(&sweep, &sweep.sums->slots[sweep.sums->used[i]]);
 	waits->edges.count = waits->waiters.count = sweep.sums->used_count = 0;
 }
 

@@ -156,7 +156,7 @@ uint64_t lane_count(const struct model *model, struct lane lane, struct range ra
 				    : lane.type == LANE_CPU ? &model->cpus[lane.id].holders
 							    : &model->cpus[lane.id].irqs;
 
-	return steps_before(steps, range.end_ns) - steps_before(steps, range.start_ns);
+	return steps_in(steps, range);
 }
 
 static const char *ending_name(enum ending ending)

@@ -85,8 +85,7 @@ static void add_turns(struct timeline *timeline, json_t *list, task_id task)
 		return;
 
 	const struct steps *turns = &log->turns[task];
-	size_t count = steps_before(turns, timeline->view.end_ns) -
-		       steps_before(turns, timeline->view.start_ns);
+	size_t count = steps_in(turns, timeline->view);
 	size_t most = timeline->most_slices / OVERLAY_SHARE / CHAIN_LANES + 1;
 	uint64_t least_ns = count > most ? range_ns(timeline->view) / most : 1;
 	struct step_walk walk;

@@ -11,8 +11,6 @@
 /* With no checkpoints, another thread is named if it waited for a CPU this part of the time. */
 #define NOTABLE_WAIT_PERCENT 5
 
-#define MOST_WAIT_PARTS 16
-
 static void say_rest_of_group(GString *text, const struct finding *finding)
 {
 	const struct group *group = finding->group;
@@ -77,7 +75,7 @@ struct wait_sum {
 	task_id task;
 	struct range range;
 	size_t parts;
-	uint64_t ns[MOST_WAIT_PARTS];
+	uint64_t ns[PARALLEL_MOST_PARTS];
 };
 
 static void sum_wait_part(void *context, size_t part)
@@ -91,8 +89,7 @@ static void sum_wait_part(void *context, size_t part)
 static uint64_t sum_runnable_ns(const struct model *model, task_id task, struct range range)
 {
 	uint64_t steps = model->tasks[task]->states.count, ns = 0;
-	struct wait_sum sum = { model, task, range,
-				CLAMP(steps / PARALLEL_STEPS, 1, MOST_WAIT_PARTS) };
+	struct wait_sum sum = { model, task, range, parallel_parts(steps) };
 
 	parallel_for(sum.parts, steps, sum_wait_part, &sum);
 	for (size_t part = 0; part < sum.parts; part++)

@@ -434,7 +434,7 @@ static void clear_piece(void *piece)
 	g_bytes_unref(((struct dat_piece *)piece)->bytes);
 }
 
-GArray *dat_pieces_new(void)
+static GArray *dat_pieces_new(void)
 {
 	GArray *pieces = g_array_new(FALSE, FALSE, sizeof(struct dat_piece));
 

@@ -49,12 +49,9 @@ struct dat_piece {
 	uint64_t last_chunk; /* as in struct spool_extent */
 };
 
-/* An array that owns its struct dat_piece. */
-GArray *dat_pieces_new(void);
-
 /*
  * The file with the pages of the streams' last spool_sync(). Those in a scratch file stay there,
- * and those in memory are copied.
+ * and those in memory are copied. The array owns its struct dat_piece.
  */
 GArray *dat_writer_pieces(struct dat_writer *writer, const GPtrArray *attachments, GError **error);
 

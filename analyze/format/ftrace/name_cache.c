@@ -1,8 +1,8 @@
 #include "format/ftrace/name_cache.h"
 
+#include "base/hash.h"
 #include "trace/marker.h"
 
-#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 #define ID_DIGITS 19 /* so many always fit in 64 bits */
 
 name_id name_cache_comm(struct name_cache *cache, const uint8_t *comm)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "base/hash.h"
 #include "trace/event.h"
 
 #define CACHED_RECORD_BITS 12
@@ -53,10 +54,9 @@ static inline struct record_key record_key_of(const uint8_t *data, size_t size)
 static inline struct cached_record *record_cache_slot(struct record_cache *cache,
 						      struct record_key key)
 {
-	const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
-	uint64_t hash = key.first[0] * golden_ratio + key.third[0] + key.last[0] * 31 + key.last[1];
+	uint64_t hash = key.first[0] * GOLDEN_RATIO + key.third[0] + key.last[0] * 31 + key.last[1];
 
-	return &cache->slots[hash * golden_ratio >> (64 - CACHED_RECORD_BITS)];
+	return &cache->slots[hash * GOLDEN_RATIO >> (64 - CACHED_RECORD_BITS)];
 }
 
 static inline bool slot_holds(const struct cached_record *slot, struct record_key key, size_t size)

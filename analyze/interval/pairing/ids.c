@@ -3,6 +3,7 @@
  * cookies are unique only for one name, so a written end needs the name too.
  */
 #include "base/bounds.h"
+#include "base/hash.h"
 #include "interval/pairing/private.h"
 
 #define FIRST_BUCKET_BITS 6
@@ -18,7 +19,7 @@ struct request {
 /* A table of our own, since it is searched for every line of every request. */
 static struct request **bucket_of(const struct pairing *pairing, int32_t process, uint64_t id)
 {
-	uint64_t hash = (id + ((uint64_t)process << 40)) * UINT64_C(0x9e3779b97f4a7c15);
+	uint64_t hash = (id + ((uint64_t)process << 40)) * GOLDEN_RATIO;
 
 	return &pairing->buckets[hash >> (64 - pairing->bucket_bits)];
 }

@@ -1,12 +1,13 @@
 /* Keeps each track's open marks, and pairs consecutive checkpoints and written spans. */
 #include "base/bounds.h"
+#include "base/hash.h"
 #include "interval/pairing/private.h"
 
 static guint track_hash(const void *pointer)
 {
 	const struct track_key *key = pointer;
 
-	return (key->id + key->process) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+	return (key->id + key->process) * GOLDEN_RATIO >> 32;
 }
 
 static gboolean track_equal(const void *a, const void *b)

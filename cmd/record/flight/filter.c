@@ -1,6 +1,7 @@
 #include "cmd/record/flight/filter.h"
 
 #include "base/bounds.h"
+#include "base/hash.h"
 #include "label/where.h"
 
 /* A map that forgets an entry once LIMIT_OPEN_IDS to twice as many have been added after it. */
@@ -75,7 +76,7 @@ static uint64_t start_key(const struct mark *mark)
 
 static uint64_t request_key(int32_t process, uint64_t id)
 {
-	return (id * UINT64_C(0x9e3779b97f4a7c15)) ^ (uint32_t)process;
+	return (id * GOLDEN_RATIO) ^ (uint32_t)process;
 }
 
 /* 0 if no term has the key. */

@@ -1,5 +1,6 @@
 #include "cmd/record/flight/pools.h"
 
+#include "base/hash.h"
 #include "base/search.h"
 
 #include <string.h>
@@ -78,7 +79,7 @@ static void join(struct worker *worker, name_id name)
 
 void pools_feed(struct pools *pools, const struct mark *mark, int32_t process, uint64_t born_ns)
 {
-	uint64_t hash = (mark->id + ((uint64_t)process << 40)) * UINT64_C(0x9e3779b97f4a7c15);
+	uint64_t hash = (mark->id + ((uint64_t)process << 40)) * GOLDEN_RATIO;
 	struct open_request *request = &pools->requests[hash >> (64 - REQUEST_BITS)],
 			    unknown = { 0 };
 
