@@ -282,7 +282,7 @@ static void with_no_checkpoints_every_thread_is_judged(G_GNUC_UNUSED void **stat
 	script_switch(&script, "S", 8, 1000);
 	script_switch(&script, "R", 100, 40000);
 	script_switch(&script, "S", 8, 1000);
-	script_event(&script, "sched_waking: comm=app pid=7 prio=120 target_cpu=000");
+	script_wake(&script, 7);
 	script_switch(&script, "X", 7, 1000);
 
 	g_autofree char *path = script_save(&script, "threads.txt");
@@ -305,7 +305,7 @@ static void worst_takes_a_longer_incomplete_interval(G_GNUC_UNUSED void **state)
 	script_repeat(&script, 5, BEGIN, 1000, END);
 	script_mark(&script, BEGIN, 250000);
 	g_string_append(script.text, "CPU:0 [LOST 9 EVENTS]\n");
-	script_event(&script, "sched_waking: comm=hog pid=100 prio=120 target_cpu=000");
+	script_wake(&script, 100);
 	script.us += 250000;
 	script_mark(&script, END, 10);
 

@@ -125,7 +125,7 @@ static json_t *report_on_woken_request(bool shared)
 	if (shared)
 		script_event(&script, "cpf_point_a: (0x1000) id=2");
 	script_switch(&script, "S", 100, 9000);
-	script_event(&script, "sched_waking: comm=app pid=7 prio=120 target_cpu=000");
+	script_wake(&script, 7);
 	script_switch(&script, "S", 7, 10);
 	script_event(&script, "cpf_point_b: (0x1000) id=1");
 

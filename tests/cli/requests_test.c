@@ -311,11 +311,11 @@ static void two_ends_on_different_threads_give_the_critical_path(G_GNUC_UNUSED v
 		script_switch(&script, "S", 9, 1);
 		script_switch(&script, "S", 7, 1);
 		script_mark(&script, ways[i][0], 100);
-		script_event(&script, "sched_waking: comm=app pid=8 prio=120 target_cpu=000");
+		script_wake(&script, 8);
 		script_switch(&script, "S", 8, 200);
 		script_switch(&script, "R", 100, 5000);
 		script_switch(&script, "S", 8, 300);
-		script_event(&script, "sched_waking: comm=app pid=9 prio=120 target_cpu=000");
+		script_wake(&script, 9);
 		script_switch(&script, "S", 9, 400);
 		script_mark(&script, ways[i][1], 1);
 
@@ -386,15 +386,17 @@ static void a_long_request_without_its_begin_forbids_a_pass(G_GNUC_UNUSED void *
 }
 
 /* 40 workers on two CPUs are a pool whose waits for a CPU are summed together. */
+#define LARGE_POOL                                                                                 \
+	BUILD_DIR "/tests/tools/synth --cpus=2 --threads=20 --preemptions=1 --long-every=100 "     \
+		  "--queue=4"
+
 static void a_large_pool_adds_up_and_survives_a_cut(G_GNUC_UNUSED void **state)
 {
 	const char *folder = scratch_folder();
-	g_autoptr(json_t) json = shell_json(
-		BUILD_DIR
-		"/tests/tools/synth --cpus=2 --threads=20 --intervals=2000 --preemptions=1 "
-		"--long-every=100 --queue=4 %s/large.dat >/dev/null && " CPFTRACE
-		" report %s/large.dat --span lookup --json",
-		folder, folder);
+	g_autoptr(json_t) json =
+		shell_json(LARGE_POOL " --intervals=2000 %s/large.dat >/dev/null && " CPFTRACE
+				      " report %s/large.dat --span lookup --json",
+			   folder, folder);
 	g_autoptr(json_t) cut =
 		shell_json(CPFTRACE " export %s/large.dat --span lookup --interval worst -f dat -o "
 				    "%s/cut.dat && " CPFTRACE " report %s/cut.dat --json",
@@ -419,12 +421,10 @@ static void a_large_pool_adds_up_and_survives_a_cut(G_GNUC_UNUSED void **state)
 static void summing_alike_segments_changes_no_figure(G_GNUC_UNUSED void **state)
 {
 	const char *folder = scratch_folder();
-	g_autoptr(json_t) summed = shell_json(
-		BUILD_DIR
-		"/tests/tools/synth --cpus=2 --threads=20 --intervals=10000 --preemptions=1 "
-		"--long-every=100 --queue=4 %s/alike.dat >/dev/null && " CPFTRACE
-		" report %s/alike.dat --span lookup --json --intervals 1",
-		folder, folder);
+	g_autoptr(json_t) summed =
+		shell_json(LARGE_POOL " --intervals=10000 %s/alike.dat >/dev/null && " CPFTRACE
+				      " report %s/alike.dat --span lookup --json --intervals 1",
+			   folder, folder);
 	g_autoptr(json_t) whole = shell_json(
 		CPFTRACE " report %s/alike.dat --span lookup --json --full --intervals 1", folder);
 	g_autoptr(json_t) one = shell_json(

@@ -2,15 +2,6 @@
 #include "tests/support/script.h"
 #include "tests/support/test.h"
 
-static void script_wake(struct script *script, int tid)
-{
-	g_autofree char *event =
-		g_strdup_printf("sched_waking: comm=%s pid=%d prio=120 target_cpu=000",
-				tid < 100 ? "app" : "hog", tid);
-
-	script_event(script, event);
-}
-
 /*
  * Thread 7 sends request 1 to task 100, which takes 50 ms, and request 2 to task 101, which takes
  * 2 ms. One of them wakes it, and the other's reply is there by then.

@@ -154,10 +154,7 @@ static void a_loss_is_reported_with_its_remedy(G_GNUC_UNUSED void **state)
 
 	job_tell(job, "quick 1");
 	job_await(job, "done");
-	kill(job->pid, SIGSTOP);
-	job_tell(job, "quick 50000");
-	job_await(job, "done");
-	kill(job->pid, SIGCONT);
+	job_tell_stopped(job, "quick 50000", "done");
 	assert_int_equal(job_finish(job), 0);
 	assert_contains(job->said->str, "events were lost");
 	assert_contains(job->said->str, "-b 8M");

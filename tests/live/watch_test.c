@@ -269,10 +269,7 @@ static void no_verdict_is_given_across_a_gap(G_GNUC_UNUSED void **state)
 			 "\"E|$$\"; echo ended; cat'");
 
 	job_await(job, "still open");
-	kill(job->pid, SIGSTOP);
-	job_tell(job, "go");
-	job_await(job, "ended");
-	kill(job->pid, SIGCONT);
+	job_tell_stopped(job, "go", "ended");
 	assert_int_equal(job_finish(job), 0);
 	assert_lacks(job->said->str, " took ");
 	assert_contains(job->said->str, "Left out for lost events: 1\n");
@@ -293,10 +290,7 @@ static void a_hang_across_a_gap_gets_a_line(G_GNUC_UNUSED void **state)
 			 "sleep 1; echo flooded; cat'");
 
 	job_await(job, "\"first\"");
-	kill(job->pid, SIGSTOP);
-	job_tell(job, "go");
-	job_await(job, "flooded");
-	kill(job->pid, SIGCONT);
+	job_tell_stopped(job, "go", "flooded");
 	job_await(job, "\"from\":\"second\"");
 	assert_int_equal(job_finish(job), 0);
 }

@@ -97,6 +97,14 @@ void job_tell(struct job *job, const char *line)
 	fflush(job->in);
 }
 
+void job_tell_stopped(struct job *job, const char *line, const char *text)
+{
+	kill(job->pid, SIGSTOP);
+	job_tell(job, line);
+	job_await(job, text);
+	kill(job->pid, SIGCONT);
+}
+
 int job_finish(struct job *job)
 {
 	int status;

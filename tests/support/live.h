@@ -29,6 +29,9 @@ const char *job_await(struct job *job, const char *text);
 
 void job_tell(struct job *job, const char *line);
 
+/* Keeps a recorder stopped while its command gets a line and works until it says `text`. */
+void job_tell_stopped(struct job *job, const char *line, const char *text);
+
 /* Closes its input, reads the rest and waits. Returns its status, 128+N for signal N. */
 int job_finish(struct job *job);
 

@@ -28,6 +28,14 @@ void script_switch(struct script *script, const char *state, int tid, uint64_t t
 	script->us += then_us;
 }
 
+void script_wake(struct script *script, int tid)
+{
+	g_autofree char *event = g_strdup_printf(
+		"sched_waking: comm=%s pid=%d prio=120 target_cpu=000", comm_of(tid), tid);
+
+	script_event(script, event);
+}
+
 struct script script_start(void)
 {
 	struct script script = { g_string_new(NULL), 1000000 };

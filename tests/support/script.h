@@ -21,6 +21,9 @@ void script_repeat(struct script *script, int count, const char *first, uint64_t
 /* Gives the CPU to a task, for a time. `state` is how the last one leaves, such as "R" or "S". */
 void script_switch(struct script *script, const char *state, int tid, uint64_t then_us);
 
+/* The running task wakes a task. */
+void script_wake(struct script *script, int tid);
+
 /* Adds any other event, given as "name: fields". */
 void script_event(struct script *script, const char *event);
 

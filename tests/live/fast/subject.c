@@ -160,14 +160,20 @@ void vfork_in_library(void)
 }
 #endif
 
+/* Waits until the recorder has ended the turn of the thread's last checkpoint. */
+static void await_turn_end(void)
+{
+	const struct cpf_thread_ *thread = own_ring();
+
+	while (__atomic_load_n(&thread->ring->turn, __ATOMIC_RELAXED) == thread->turn)
+		usleep(1000);
+}
+
 /* A thread stops asking for its pid at the second turn of its ring after a vfork. */
 static void two_turns(void)
 {
 	for (int i = 0; i < 2; i++) {
-		const struct cpf_thread_ *thread = own_ring();
-
-		while (__atomic_load_n(&thread->ring->turn, __ATOMIC_RELAXED) == thread->turn)
-			usleep(1000);
+		await_turn_end();
 		spans("turn", 1);
 	}
 }
@@ -392,8 +398,7 @@ static void flood(void)
 
 static void end_flood(void)
 {
-	while (__atomic_load_n(&own_ring()->ring->turn, __ATOMIC_RELAXED) == own_ring()->turn)
-		usleep(1000);
+	await_turn_end();
 	cpf_end();
 }
 
