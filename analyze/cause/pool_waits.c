@@ -101,7 +101,7 @@ static void visit_workers(void *context, const struct demand *demand)
 	const struct sharing *sharing = context;
 	const struct leg *like = sharing->like;
 	const struct pool *pool = leg_pool(like);
-	struct range rest = demand_range(demand);
+	struct range rest = demand->range;
 
 	while (range_ns(rest)) {
 		struct worker_share share = { like->request ? like->request->log : NULL,
@@ -122,11 +122,10 @@ static void visit_workers(void *context, const struct demand *demand)
 
 static void share_leg(struct sharing sharing)
 {
-	const struct leg *leg = sharing.like;
-	uint64_t times_ns[] = { leg->range.start_ns, leg->range.end_ns };
-	struct demand_step steps[] = { { 0, 1 }, { range_ns(leg->range), 0 } };
+	struct single_demand room;
+	struct demand demand = demand_of_wait(&room, sharing.like->range);
 
-	visit_workers(&sharing, &(struct demand){ times_ns, steps, G_N_ELEMENTS(steps) });
+	visit_workers(&sharing, &demand);
 }
 
 void leg_each_share(const struct leg *leg, share_visitor *visit, void *context)

@@ -56,52 +56,37 @@ static cause_key via_of(const struct model *model, const struct awaited *activit
 	return claim_key(queued, &claim);
 }
 
-/* A worker's slices, cut where its turns change. */
-struct part_walk {
-	struct task_walk slices;
-	struct step_walk turns;
-	struct range range;
-};
-
-WALK_INLINE void part_walk(struct part_walk *parts, const struct share_walk *walk)
+/* Moves on to the turn at a time that lies in the walk. False if it was there already. */
+WALK_INLINE bool seek_turn(struct step_walk *turns, uint64_t time_ns)
 {
-	const struct worker_share *share = walk->share;
-
-	cursor_task_walk(&parts->slices, walk->cursor, share->worker, share->range);
-	steps_walk(&parts->turns, &share->log->turns[share->worker], share->range);
-	parts->range.end_ns = share->range.start_ns;
-	parts->slices.slice = (struct task_slice){ 0 };
-}
-
-WALK_INLINE bool part_next(struct part_walk *parts)
-{
-	uint64_t now_ns = parts->range.end_ns;
-
-	while (parts->turns.range.end_ns <= now_ns)
-		if (!steps_next(&parts->turns))
-			return false;
-	while (parts->slices.slice.range.end_ns <= now_ns)
-		if (!task_next(&parts->slices))
-			return false;
-	parts->range = (struct range){ now_ns, MIN(parts->turns.range.end_ns,
-						   parts->slices.slice.range.end_ns) };
+	if (turns->range.end_ns > time_ns)
+		return false;
+	while (steps_next(turns) && turns->range.end_ns <= time_ns)
+		continue;
 	return true;
 }
 
-WALK_INLINE struct awaited activity_in(const struct worker_share *share,
-				       const struct part_walk *parts)
+/* Moves `part` on in its slice, up to where the turn changes. */
+WALK_INLINE void cut_part(struct range *part, const struct task_slice *slice,
+			  const struct step_walk *turns)
+{
+	*part = (struct range){ part->end_ns, MIN(turns->range.end_ns, slice->range.end_ns) };
+}
+
+WALK_INLINE struct awaited awaited_in_turn(const struct worker_share *share, request_number number)
+{
+	return (struct awaited){ share->worker, .request = share->log->names[number],
+				 .serves = number != NO_REQUEST };
+}
+
+/* Of a worker that has no request. */
+WALK_INLINE bool sleeps_idle(const struct worker_share *share, const struct task_slice *slice)
 {
 	const struct wait_log *waits = share->log->model->waits;
-	struct awaited awaited = { share->worker, .serves = parts->turns.value != NO_REQUEST };
 
-	if (awaited.serves)
-		awaited.request = share->log->names[parts->turns.value];
-	else if (parts->slices.slice.state == STATE_SLEEPING)
-		awaited.sleeps_idle =
-			!waits ||
-			!blocked_on_lock(wait_log_find(waits, share->worker,
-						       parts->slices.slice.range.start_ns));
-	return awaited;
+	return slice->state == STATE_SLEEPING &&
+	       (!waits ||
+		!blocked_on_lock(wait_log_find(waits, share->worker, slice->range.start_ns)));
 }
 
 /* Whether a slice is a wait for a CPU that only the CPU's holders explain. */
@@ -146,10 +131,10 @@ WALK_INLINE struct activity *activity_for(struct share_walk *walk, struct awaite
 }
 
 WALK_INLINE void put_off_part(struct worker_share *share, struct activity *activity,
-			      const struct part_walk *parts)
+			      const struct task_slice *slice, struct range part)
 {
-	uint32_t cpu = parts->slices.slice.cpu;
-	bool preempted = slice_was_preempted(&parts->slices.slice);
+	uint32_t cpu = slice->cpu;
+	bool preempted = slice_was_preempted(slice);
 
 	if (G_UNLIKELY(activity->lines[preempted].cpu_plus_1 != cpu + 1)) {
 		activity->lines[preempted].cpu_plus_1 = cpu + 1;
@@ -158,8 +143,69 @@ WALK_INLINE void put_off_part(struct worker_share *share, struct activity *activ
 								 .cpu = cpu,
 								 .was_preempted = preempted });
 	}
-	cpu_waits_join(share->cpu_waits, activity->lines[preempted].index, share->worker,
-		       parts->range);
+	cpu_waits_join(share->cpu_waits, activity->lines[preempted].index, share->worker, part);
+}
+
+/* The parts of a worker's slices, which are cut where its turns change. */
+struct part_walk {
+	struct range range;
+	struct activity *activity; /* unless the worker sleeps idle */
+	struct step_walk turns;
+};
+
+/* False at the end of the slice. */
+WALK_INLINE bool part_next(struct share_walk *walk, struct part_walk *parts,
+			   const struct task_slice *slice)
+{
+	if (parts->range.end_ns == slice->range.end_ns)
+		return false;
+	if (seek_turn(&parts->turns, parts->range.end_ns))
+		parts->activity =
+			activity_for(walk, awaited_in_turn(walk->share, parts->turns.value));
+	cut_part(&parts->range, slice, &parts->turns);
+	return true;
+}
+
+WALK_INLINE void sum_part(struct worker_share *share, struct activity *activity, struct range part)
+{
+	uint64_t ns = share_meter_take(&share->meter, part, 1);
+
+	activity->ns += ns;
+	if (G_UNLIKELY(range_ns(part) > range_ns(activity->longest)) && ns)
+		activity->longest = part;
+}
+
+static void visit_part(struct share_walk *walk, struct activity *activity, struct range part)
+{
+	activity->awaited.task = walk->share->worker;
+	walk->visit(walk->context, walk->share->state, &activity->awaited, part);
+}
+
+WALK_INLINE void sum_running(struct share_walk *walk, struct part_walk *parts,
+			     const struct task_slice *slice)
+{
+	bool is_quiet = cursor_is_quiet(walk->cursor, slice->cpu, slice->range);
+
+	while (part_next(walk, parts, slice)) {
+		if (G_LIKELY(is_quiet) || cursor_is_quiet(walk->cursor, slice->cpu, parts->range))
+			sum_part(walk->share, parts->activity, parts->range);
+		else
+			visit_part(walk, parts->activity, parts->range);
+	}
+}
+
+WALK_INLINE void sum_other(struct share_walk *walk, struct part_walk *parts,
+			   const struct task_slice *slice)
+{
+	while (part_next(walk, parts, slice)) {
+		if (parts->turns.value == NO_REQUEST && sleeps_idle(walk->share, slice))
+			sum_part(walk->share,
+				 activity_for(walk, (struct awaited){ walk->share->worker,
+								      .sleeps_idle = true }),
+				 parts->range);
+		else
+			visit_part(walk, parts->activity, parts->range);
+	}
 }
 
 /* Visits only the parts of which a kind of cause could say more, and then the sums of the rest. */
@@ -167,50 +213,62 @@ static void sum_worker(struct share_walk *walk)
 {
 	struct worker_share *share = walk->share;
 	const struct cause_logs *logs = cause_logs_of(walk->cursor->model);
-	struct part_walk parts;
+	struct part_walk parts = { .range.end_ns = share->range.start_ns };
+	struct task_walk slices;
+	const struct task_slice *slice = &slices.slice;
 
-	for (part_walk(&parts, walk); part_next(&parts);) {
-		const struct task_slice *slice = &parts.slices.slice;
-		struct activity *activity = activity_for(walk, activity_in(share, &parts));
-
-		if (slice->state == STATE_RUNNING
-			    ? !logs->asked[WHEN_FOLLOWED_RUNNING] &&
-				      cursor_is_quiet(walk->cursor, slice->cpu, parts.range)
-			    : activity->awaited.sleeps_idle) {
-			uint64_t ns = share_meter_take(&share->meter, parts.range, 1);
-
-			activity->ns += ns;
-			if (G_UNLIKELY(range_ns(parts.range) > range_ns(activity->longest)) && ns)
-				activity->longest = parts.range;
+	steps_walk(&parts.turns, &share->log->turns[share->worker], share->range);
+	for (cursor_task_walk(&slices, walk->cursor, share->worker, share->range);
+	     task_next(&slices);) {
+		if (slice->state == STATE_RUNNING && !logs->asked[WHEN_FOLLOWED_RUNNING]) {
+			sum_running(walk, &parts, slice);
 		} else if (share->cpu_waits && is_plain_wait(logs, slice)) {
-			put_off_part(share, activity, &parts);
+			while (part_next(walk, &parts, slice))
+				put_off_part(share, parts.activity, slice, parts.range);
 		} else {
-			activity->awaited.task = share->worker;
-			walk->visit(walk->context, share->state, &activity->awaited, parts.range);
+			sum_other(walk, &parts, slice);
 		}
 	}
 	for (size_t i = 0; i < ACTIVITIES; i++)
 		visit_activity_sum(walk, &share->sums->activities[i]);
 }
 
-static void visit_worker(struct share_walk *walk)
+/* Counts a wait for a CPU that lasts throughout the share, if an earlier worker's was like it. */
+static bool joins_like_waits(struct share_walk *walk, const struct awaited *awaited,
+			     const struct task_slice *slice, struct range part)
 {
 	const struct model *model = walk->cursor->model;
 	const struct cause_logs *logs = cause_logs_of(model);
 	struct worker_share *share = walk->share;
-	struct part_walk parts;
 
-	for (part_walk(&parts, walk); part_next(&parts);) {
-		const struct task_slice *slice = &parts.slices.slice;
-		struct awaited awaited = activity_in(share, &parts);
+	return share->like_waits && range_ns(part) == range_ns(share->range) &&
+	       is_plain_wait(logs, slice) && !logs->asked[WHEN_BEHIND_TASK] &&
+	       like_waits_join(share->like_waits, &share->meter, walk->cursor,
+			       &(struct worker_wait){ part, via_of(model, awaited), share->worker,
+						      slice->cpu, slice_was_preempted(slice) });
+}
 
-		if (!share->like_waits || range_ns(parts.range) < range_ns(share->range) ||
-		    !is_plain_wait(logs, slice) || logs->asked[WHEN_BEHIND_TASK] ||
-		    !like_waits_join(share->like_waits, &share->meter, walk->cursor,
-				     &(struct worker_wait){ parts.range, via_of(model, &awaited),
-							    share->worker, slice->cpu,
-							    slice_was_preempted(slice) }))
-			walk->visit(walk->context, share->state, &awaited, parts.range);
+static void visit_worker(struct share_walk *walk)
+{
+	struct worker_share *share = walk->share;
+	struct range part = { .end_ns = share->range.start_ns };
+	struct step_walk turns;
+	struct task_walk slices;
+	const struct task_slice *slice = &slices.slice;
+
+	steps_walk(&turns, &share->log->turns[share->worker], share->range);
+	for (cursor_task_walk(&slices, walk->cursor, share->worker, share->range);
+	     task_next(&slices);) {
+		while (part.end_ns < slice->range.end_ns) {
+			seek_turn(&turns, part.end_ns);
+			cut_part(&part, slice, &turns);
+
+			struct awaited awaited = awaited_in_turn(share, turns.value);
+
+			awaited.sleeps_idle = !awaited.serves && sleeps_idle(share, slice);
+			if (!joins_like_waits(walk, &awaited, slice, part))
+				walk->visit(walk->context, share->state, &awaited, part);
+		}
 	}
 }
 
@@ -231,8 +289,7 @@ void share_each_activity(struct worker_share *share, struct query_cursor *cursor
 	}
 	for (steps_walk(&turns, &share->log->turns[share->worker], share->range);
 	     steps_next(&turns);) {
-		awaited.serves = turns.value != NO_REQUEST;
-		awaited.request = share->log->names[turns.value];
+		awaited = awaited_in_turn(share, turns.value);
 		if (range_ns(turns.range))
 			visit(context, share->state, &awaited, turns.range);
 	}

@@ -8,11 +8,9 @@
 
 #define HOLDER_SLOTS 1024
 
-/* The start of a wait for a CPU, or its end. */
-struct edge {
+struct wait_start {
 	uint64_t time_ns;
-	uint32_t line;
-	uint32_t waiter; /* for a start, its index among the waiters, plus 1; else 0 */
+	uint32_t waiter; /* its index in the line's `waiters` */
 };
 
 struct waiting_worker {
@@ -20,12 +18,11 @@ struct waiting_worker {
 	task_id worker;
 };
 
-/* The workers that wait alike. `wait.range` starts at the last edge, and ends with the longest. */
+/* The waits that differ only in their worker and range. */
 struct line {
-	struct worker_wait wait;
-	uint32_t count;
-	uint32_t slot;		  /* of the sum for holder 0 */
-	struct share_point known; /* as in the meter */
+	struct worker_wait like;
+	uint32_t slot; /* of the sum for holder 0 */
+	struct appender starts, waiters;
 };
 
 /* The segments with one `via` in which workers waited behind one task. */
@@ -43,8 +40,9 @@ struct turn_sums {
 };
 
 struct cpu_waits {
-	struct appender edges, waiters;
 	GArray *lines;
+	GArray *used; /* uint32_t: the lines that have waits */
+	GArray *ends; /* uint64_t: of the line that is being swept */
 	struct index_map vias, places;
 	struct turn_sums *sums; /* NULL until a sweep needs them */
 };
@@ -57,21 +55,28 @@ struct sweep {
 	struct turn_sums *sums;
 };
 
+static void line_clear(void *line)
+{
+	g_array_unref(((struct line *)line)->starts.array);
+	g_array_unref(((struct line *)line)->waiters.array);
+}
+
 struct cpu_waits *cpu_waits_new(void)
 {
 	struct cpu_waits *waits = g_new0(struct cpu_waits, 1);
 
-	waits->edges = appender_new(sizeof(struct edge));
-	waits->waiters = appender_new(sizeof(struct waiting_worker));
 	waits->lines = g_array_new(FALSE, FALSE, sizeof(struct line));
+	waits->used = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	waits->ends = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+	g_array_set_clear_func(waits->lines, line_clear);
 	return waits;
 }
 
 void cpu_waits_free(struct cpu_waits *waits)
 {
-	g_array_unref(waits->edges.array);
-	g_array_unref(waits->waiters.array);
 	g_array_unref(waits->lines);
+	g_array_unref(waits->used);
+	g_array_unref(waits->ends);
 	index_map_clear(&waits->vias);
 	index_map_clear(&waits->places);
 	g_free(waits->sums);
@@ -91,17 +96,23 @@ uint32_t cpu_waits_line(struct cpu_waits *waits, const struct worker_wait *wait)
 
 	if (line == waits->lines->len)
 		g_array_append_vals(waits->lines,
-				    &(struct line){ *wait, .slot = hash_of(wait->via) }, 1);
+				    &(struct line){ *wait, hash_of(wait->via),
+						    appender_new(sizeof(struct wait_start)),
+						    appender_new(sizeof(struct waiting_worker)) },
+				    1);
 	return line;
 }
 
 void cpu_waits_join(struct cpu_waits *waits, uint32_t line, task_id worker, struct range range)
 {
-	APPENDED(&waits->waiters, struct waiting_worker) =
+	struct line *it = &g_array_index(waits->lines, struct line, line);
+
+	if (G_UNLIKELY(!it->starts.count))
+		g_array_append_val(waits->used, line);
+	APPENDED(&it->starts, struct wait_start) =
+		(struct wait_start){ range.start_ns, it->waiters.count };
+	APPENDED(&it->waiters, struct waiting_worker) =
 		(struct waiting_worker){ range.end_ns, worker };
-	APPENDED(&waits->edges, struct edge) =
-		(struct edge){ range.start_ns, line, waits->waiters.count };
-	APPENDED(&waits->edges, struct edge) = (struct edge){ range.end_ns, line };
 }
 
 static void visit_turn_sum(struct sweep *sweep, struct turn_sum *sum)
@@ -114,19 +125,80 @@ static void visit_turn_sum(struct sweep *sweep, struct turn_sum *sum)
 	sum->ns = 0;
 }
 
-static void visit_stretch(struct sweep *sweep, const struct line *line, struct range range)
-{
-	struct worker_wait stretch = line->wait;
+/* A line's stretches: the times in which the same workers wait, and some do. */
+struct stretch_walk {
+	struct range range;
+	uint32_t count;
+	const struct waiting_worker *longest; /* of those that have started, the last to end */
 
-	stretch.range = range;
-	sweep->visit(sweep->context, &stretch, line->count);
+	const struct wait_start *start, *starts_over;
+	const uint64_t *end, *ends_over;
+	const struct waiting_worker *waiters;
+};
+
+static struct stretch_walk stretch_walk(struct line *line, GArray *ends)
+{
+	GArray *starts = appender_close(&line->starts);
+	const struct waiting_worker *waiters = (void *)line->waiters.array->data;
+
+	g_array_set_size(ends, starts->len);
+	for (size_t i = 0; i < ends->len; i++)
+		g_array_index(ends, uint64_t, i) = waiters[i].end_ns;
+	sort_by_key(starts, offsetof(struct wait_start, time_ns));
+	sort_by_key(ends, 0);
+
+	const struct wait_start *start = (void *)starts->data;
+	const uint64_t *end = (void *)ends->data;
+
+	return (struct stretch_walk){ .longest = &waiters[start->waiter],
+				      start,
+				      start + starts->len,
+				      end,
+				      end + ends->len,
+				      waiters };
 }
 
-WALK_INLINE void add_turn(struct sweep *sweep, const struct line *line, task_id holder,
-			  struct range range)
+WALK_INLINE bool stretch_next(struct stretch_walk *walk)
+{
+	uint64_t now_ns = walk->range.end_ns;
+
+	for (; walk->count && *walk->end == now_ns; walk->end++)
+		walk->count--;
+	if (!walk->count && walk->start == walk->starts_over)
+		return false;
+	now_ns = walk->count ? now_ns : walk->start->time_ns;
+	for (; walk->start < walk->starts_over && walk->start->time_ns == now_ns; walk->start++) {
+		const struct waiting_worker *waiter = &walk->waiters[walk->start->waiter];
+
+		walk->longest = waiter->end_ns > walk->longest->end_ns ? waiter : walk->longest;
+		walk->count++;
+	}
+	walk->range = (struct range){ now_ns, walk->start < walk->starts_over
+						      ? MIN(walk->start->time_ns, *walk->end)
+						      : *walk->end };
+	return true;
+}
+
+static inline struct worker_wait wait_in(const struct line *line,
+					 const struct stretch_walk *stretch, struct range range)
+{
+	return (struct worker_wait){ range, line->like.via, stretch->longest->worker,
+				     line->like.cpu, line->like.was_preempted };
+}
+
+WALK_INLINE void visit_stretch(struct sweep *sweep, const struct line *line,
+			       const struct stretch_walk *stretch, struct range range)
+{
+	struct worker_wait wait = wait_in(line, stretch, range);
+
+	sweep->visit(sweep->context, &wait, stretch->count);
+}
+
+WALK_INLINE void add_turn(struct sweep *sweep, const struct line *line,
+			  const struct stretch_walk *stretch, task_id holder, struct range range)
 {
 	struct turn_sums *sums = sweep->sums;
-	uint64_t ns = share_meter_take(sweep->meter, range, line->count);
+	uint64_t ns = share_meter_take(sweep->meter, range, stretch->count);
 	size_t slot = (line->slot + holder) % HOLDER_SLOTS;
 	struct turn_sum *sum = &sums->slots[slot];
 
@@ -134,77 +206,66 @@ WALK_INLINE void add_turn(struct sweep *sweep, const struct line *line, task_id 
 		return;
 	if (G_UNLIKELY(!sum->ns))
 		sums->used[sums->used_count++] = slot;
-	else if (G_UNLIKELY(sum->holder != holder || sum->longest.via != line->wait.via))
+	else if (G_UNLIKELY(sum->holder != holder || sum->longest.via != line->like.via))
 		visit_turn_sum(sweep, sum);
-	if (G_UNLIKELY(!sum->ns || range_ns(range) > range_ns(sum->longest.range))) {
-		*sum = (struct turn_sum){ sum->ns, holder, line->count, line->wait };
-		sum->longest.range = range;
-	}
+	if (G_UNLIKELY(!sum->ns || range_ns(range) > range_ns(sum->longest.range)))
+		*sum = (struct turn_sum){ sum->ns, holder, stretch->count,
+					  wait_in(line, stretch, range) };
 	sum->ns += ns;
 }
 
-/* Sums a stretch of a line by the CPU's holders, and visits the turns that are not plain. */
-WALK_INLINE void sum_stretch(struct sweep *sweep, struct line *line, struct range range)
+/* Sums a line's stretches by the CPU's holders, and visits the turns that are not plain. */
+static void sum_line(struct sweep *sweep, const struct line *line, struct stretch_walk stretch)
 {
-	struct cpu_walk holders;
+	struct query_cursor *cursor = sweep->cursor;
+	uint64_t end_ns = stretch.ends_over[-1];
+	int cpu = line->like.cpu;
+	struct cpu_walk holders = { 0 };
 
-	if (line->known.time_ns == range.start_ns)
-		sweep->meter->known = line->known;
-	for (cursor_cpu_walk(&holders, sweep->cursor, line->wait.cpu, range); cpu_next(&holders);) {
-		struct range turn = holders.slice.range;
-
-		if (G_UNLIKELY(!range_ns(turn)))
-			continue;
-		if (holders.slice.task > IDLE_TASK &&
-		    cursor_is_quiet(sweep->cursor, line->wait.cpu, turn))
-			add_turn(sweep, line, model_owner(sweep->cursor->model, holders.slice.task),
-				 turn);
-		else
-			visit_stretch(sweep, line, turn);
-	}
-	line->known = sweep->meter->known;
-}
-
-static void join_line(struct line *line, const struct waiting_worker *waiter)
-{
-	if (!line->count++ || waiter->end_ns > line->wait.range.end_ns) {
-		line->wait.range.end_ns = waiter->end_ns;
-		line->wait.worker = waiter->worker;
+	for (struct range part = { 0 }; stretch_next(&stretch);) {
+		if (stretch.range.start_ns != part.end_ns || !part.end_ns) {
+			part.end_ns = stretch.range.start_ns;
+			cursor_cpu_walk(&holders, cursor, cpu,
+					(struct range){ part.end_ns, end_ns });
+		}
+		while (part.end_ns < stretch.range.end_ns) {
+			while (holders.steps.range.end_ns <= part.end_ns)
+				cpu_next(&holders);
+			part = (struct range){ part.end_ns, MIN(holders.steps.range.end_ns,
+								stretch.range.end_ns) };
+			if (holders.slice.task > IDLE_TASK && cursor_is_quiet(cursor, cpu, part))
+				add_turn(sweep, line, &stretch,
+					 model_owner(cursor->model, holders.slice.task), part);
+			else
+				visit_stretch(sweep, line, &stretch, part);
+		}
 	}
 }
 
 void cpu_waits_sweep(struct cpu_waits *waits, struct share_meter *meter,
 		     struct query_cursor *cursor, cpu_wait_visitor *visit, void *context)
 {
-	if (!waits->edges.count)
+	if (!waits->used->len)
 		return;
 	waits->sums = waits->sums ?: g_new0(struct turn_sums, 1);
 
 	struct sweep sweep = { meter, cursor, visit, context, waits->sums };
-	GArray *edges = appender_close(&waits->edges);
 
-	sort_by_key(edges, offsetof(struct edge, time_ns));
-	for (size_t i = 0; i < edges->len; i++) {
-		const struct edge *edge = &g_array_index(edges, struct edge, i);
-		struct line *line = &g_array_index(waits->lines, struct line, edge->line);
-		struct range stretch = { line->wait.range.start_ns, edge->time_ns };
+	for (size_t i = 0; i < waits->used->len; i++) {
+		struct line *line = &g_array_index(waits->lines, struct line,
+						   g_array_index(waits->used, uint32_t, i));
+		struct stretch_walk stretch = stretch_walk(line, waits->ends);
 
-		if (!line->count)
-			line->known = (struct share_point){ 0 }; /* it may be of another demand */
-		else if (range_ns(stretch) && cursor)
-			sum_stretch(&sweep, line, stretch);
-		else if (range_ns(stretch))
-			visit_stretch(&sweep, line, stretch);
-		if (edge->waiter)
-			join_line(line, &g_array_index(waits->waiters.array, struct waiting_worker,
-						       edge->waiter - 1));
-		else
-			line->count--;
-		line->wait.range.start_ns = edge->time_ns;
+		if (cursor)
+			sum_line(&sweep, line, stretch);
+		while (!cursor && stretch_next(&stretch))
+			visit_stretch(&sweep, line, &stretch, stretch.range);
+		line->starts.count = line->waiters.count = 0;
 	}
 	for (size_t i = 0; i < sweep.sums->used_count; i++)
 		visit_turn_sum(&sweep, &sweep.sums->slots[sweep.sums->used[i]]);
-	waits->edges.count = waits->waiters.count = sweep.sums->used_count = 0;
+	sweep.sums->used_count = 0;
+	g_array_set_size(waits->used, 0);
 }
 
 static bool has_holders(struct query_cursor *cursor, const struct worker_wait *wait)

@@ -3,58 +3,54 @@
 
 #include "base/range.h"
 
-/* From its time to the next step's, `waiting` requests wait. */
+/* From its time to the next step's, the waits before a time t sum to `base_ns + waiting * t`. */
 struct demand_step {
-	uint64_t waited_ns; /* by all of them, before that time */
+	uint64_t base_ns; /* modulo 2^64 */
 	uint64_t waiting;
 };
 
 /*
- * A search among at most so many steps always takes the same turns, which the CPU predicts. With an
- * index, as many times of UINT64_MAX follow the last step's.
+ * A search among so many steps needs no loop, whose end the CPU could not predict. As many times of
+ * UINT64_MAX follow the last step's.
  */
 #define DEMAND_NEARBY 16
 
 struct demand {
+	struct range range;
 	const uint64_t *times_ns; /* of the steps; kept apart, so that a search reads less */
 	const struct demand_step *steps;
-	uint32_t count;
 
-	/* For each 2^shift ns from the first step, the last step that is not later; may be NULL. */
+	/* For each 2^shift ns from the first step, the last step that is not later. */
 	const uint16_t *index;
 	unsigned int shift;
 };
 
-static inline struct range demand_range(const struct demand *demand)
-{
-	return (struct range){ demand->times_ns[0], demand->times_ns[demand->count - 1] };
-}
+/* The room for the demand of a single wait. */
+struct single_demand {
+	uint64_t times_ns[1 + DEMAND_NEARBY];
+	struct demand_step step;
+};
+
+struct demand demand_of_wait(struct single_demand *room, struct range wait);
+
+/* The last step that is not later than a time, where the index leaves many to choose from. */
+size_t demand_search(const struct demand *demand, uint64_t time_ns);
 
 /* The sum of all waits before a time in the demand's range. */
 G_ALWAYS_INLINE static inline uint64_t demand_waited_ns(const struct demand *demand,
 							uint64_t time_ns)
 {
-	const uint64_t *at = demand->times_ns;
-	size_t count = demand->count;
+	const uint64_t *times_ns = demand->times_ns;
+	size_t at = demand->index[(time_ns - demand->range.start_ns) >> demand->shift];
 
-	if (demand->index) {
-		const uint16_t *bounds = &demand->index[(time_ns - *at) >> demand->shift];
-
-		at += bounds[0];
-		count = bounds[1] - bounds[0] + 1;
-	}
-	if (demand->index && G_LIKELY(count <= DEMAND_NEARBY)) {
+	if (G_LIKELY(times_ns[at + DEMAND_NEARBY] > time_ns)) {
 #pragma GCC unroll 4
 		for (size_t half = DEMAND_NEARBY / 2; half; half /= 2)
-			at += half * (at[half] <= time_ns);
+			at = times_ns[at + half] <= time_ns ? at + half : at;
 	} else {
-		for (; count > 1; count -= count / 2)
-			at += at[count / 2] <= time_ns ? count / 2 : 0;
+		at = demand_search(demand, time_ns);
 	}
-
-	const struct demand_step *step = &demand->steps[at - demand->times_ns];
-
-	return step->waited_ns + step->waiting * (time_ns - *at);
+	return demand->steps[at].base_ns + demand->steps[at].waiting * time_ns;
 }
 
 typedef void demand_visitor(void *context, const struct demand *demand);
