@@ -20,7 +20,7 @@
 
 #define WRITE_PREFETCH_BYTES 1024
 
-/* A little-endian layout of SHAPE_SWITCH or SHAPE_WAKE, cached to save the lookup by id. */
+/* A little-endian layout of a frequent event, cached to save the lookup by id. */
 struct frequent {
 	int32_t id; /* -1 if there is none */
 	const struct field_layout *fields;
@@ -33,6 +33,7 @@ struct decoder {
 	struct addresses *functions, *constants;
 	GPtrArray *by_id; /* struct field_layout; NULL for an id without a format */
 	struct frequent switches, wakes[2]; /* sched_waking, then sched_wakeup */
+	struct frequent lines;		    /* of markers; they give no second event */
 	struct address_cache *named;
 	bool has_calls;
 	uint64_t undecoded;
@@ -47,7 +48,7 @@ struct decoder {
 
 static void clear_frequent(struct decoder *decoder)
 {
-	decoder->switches.id = decoder->wakes[0].id = decoder->wakes[1].id = -1;
+	decoder->switches.id = decoder->wakes[0].id = decoder->wakes[1].id = decoder->lines.id = -1;
 }
 
 struct decoder *decoder_new(const struct decoder_setup *setup)
@@ -292,6 +293,14 @@ static void prepare(struct decoder *decoder, struct field_layout *fields)
 	decoder->has_calls |= fields->typed.type && is_call(fields->typed.type->kind);
 }
 
+static inline void read_line(struct decoder *decoder, const struct field_layout *fields,
+			     struct event *event, const uint8_t *data, size_t size)
+{
+	size_t start = fields->core.steps[0].offset;
+
+	name_cache_line(&decoder->cache, event, (const char *)data + start, size - start);
+}
+
 G_GNUC_NO_INLINE static size_t decode_any(struct decoder *decoder, struct event *event,
 					  const uint8_t *data, size_t size)
 {
@@ -317,12 +326,13 @@ G_GNUC_NO_INLINE static size_t decode_any(struct decoder *decoder, struct event 
 	if (fields->shape == SHAPE_WAKE && !big_endian)
 		decoder->wakes[fields->typed.type->kind == EVENT_WAKEUP] =
 			(struct frequent){ id, fields };
+	if (fields->shape == SHAPE_LINE && !big_endian && !fields->labels &&
+	    !fields->extra_rows.count)
+		decoder->lines = (struct frequent){ id, fields };
 	if (!decode_common(fields, event, data, size, big_endian))
 		return 0;
 	if (fields->shape == SHAPE_LINE) {
-		size_t start = fields->core.steps[0].offset;
-
-		name_cache_line(&decoder->cache, event, (const char *)data + start, size - start);
+		read_line(decoder, fields, event, data, size);
 	} else if (fields->shape != SHAPE_BARE) {
 		if (!run_steps(decoder, fields, fields->core.steps, fields->core.kinds,
 			       fields->core.count, data, size, big_endian, values))
@@ -367,6 +377,16 @@ G_ALWAYS_INLINE static inline bool decode_wake(struct decoder *decoder, struct e
 	return true;
 }
 
+G_ALWAYS_INLINE static inline bool decode_line(struct decoder *decoder, struct event *event,
+					       const uint8_t *data, size_t size)
+{
+	if (!decode_common(decoder->lines.fields, event, data, size, false))
+		return false;
+	event->kind = EVENT_OTHER;
+	read_line(decoder, decoder->lines.fields, event, data, size);
+	return true;
+}
+
 G_ALWAYS_INLINE static inline size_t decode(struct decoder *decoder, struct event *event,
 					    const uint8_t *data, size_t size)
 {
@@ -379,6 +399,8 @@ G_ALWAYS_INLINE static inline size_t decode(struct decoder *decoder, struct even
 		return decode_switch(decoder, event, data, size);
 	if (id == decoder->wakes[0].id || id == decoder->wakes[1].id)
 		return decode_wake(decoder, event, data, size, id != decoder->wakes[0].id);
+	if (id == decoder->lines.id)
+		return decode_line(decoder, event, data, size);
 	return decode_any(decoder, event, data, size);
 }
 
@@ -470,7 +492,7 @@ size_t decoder_decode_page(struct decoder *helper, struct slice bytes, uint16_t 
 		event->time_ns = page.time;
 		event->cpu = cpu;
 
-		size_t added = decoder_decode(helper, event, page.data, page.size);
+		size_t added = decode(helper, event, page.data, page.size);
 
 		if (!added || helper->cache.refused)
 			return 0;

@@ -101,6 +101,18 @@ static bool read_by_stem(struct name_cache *cache, struct event *event, const ch
 	return copy_with_id(event, stem, id);
 }
 
+/* The text is longer than the stem. Comparing by words saves a call for every line. */
+static inline bool starts_with_stem(const uint8_t *text, const struct cached_line *stem)
+{
+	const uint8_t *known = (const uint8_t *)stem->text;
+	size_t last = stem->length - sizeof(uint64_t);
+	uint64_t difference = load64(text + last, false) ^ load64(known + last, false);
+
+	for (size_t at = 0; at < last; at += sizeof(uint64_t))
+		difference |= load64(text + at, false) ^ load64(known + at, false);
+	return !difference;
+}
+
 /* read_by_stem() without its search, for the stem that last began as this line does. */
 static inline bool read_by_recent_stem(struct name_cache *cache, struct event *event,
 				       const char *text, size_t size)
@@ -108,15 +120,15 @@ static inline bool read_by_recent_stem(struct name_cache *cache, struct event *e
 	const struct cached_line *stem =
 		size > RECENT_STEM_BYTES ? *recent_stem(cache, text) : NULL;
 
-	if (!stem || !stem->stem || !stem->length || size <= stem->length ||
-	    memcmp(text, stem->text, stem->length) != 0)
+	if (!stem || !stem->stem || stem->length < RECENT_STEM_BYTES || size <= stem->length ||
+	    !starts_with_stem((const uint8_t *)text, stem))
 		return false;
 
 	const char *first = text + stem->length, *at = first, *end = text + size;
 	uint64_t id = 0;
 
-	for (; at < end && (uint8_t)(*at - '0') < 10; at++)
-		id = 10 * id + (*at - '0');
+	for (unsigned int digit; at < end && (digit = (uint8_t)*at - (unsigned int)'0') < 10; at++)
+		id = 10 * id + digit;
 	if (at == first || at - first >= ID_DIGITS)
 		return false;
 	at += at < end && *at == '\n';
@@ -124,11 +136,9 @@ static inline bool read_by_recent_stem(struct name_cache *cache, struct event *e
 	       copy_with_id(event, stem, id);
 }
 
-void name_cache_line(struct name_cache *cache, struct event *event, const char *text, size_t size)
+G_GNUC_NO_INLINE static void read_any(struct name_cache *cache, struct event *event,
+				      const char *text, size_t size)
 {
-	if (read_by_recent_stem(cache, event, text, size))
-		return;
-
 	size_t length = strnlen(text, size);
 
 	if (!length || length >= CACHED_LINE_BYTES) {
@@ -139,4 +149,10 @@ void name_cache_line(struct name_cache *cache, struct event *event, const char *
 		event->kind = known->kind;
 		event->mark = known->mark;
 	}
+}
+
+void name_cache_line(struct name_cache *cache, struct event *event, const char *text, size_t size)
+{
+	if (!read_by_recent_stem(cache, event, text, size))
+		read_any(cache, event, text, size);
 }

@@ -380,8 +380,10 @@ static void read_all(struct reader *reader)
 	const struct matched_line *lines;
 
 	for (size_t count; (count = matcher_next(matcher, &lines));)
-		for (reader->line = lines; reader->line < lines + count; reader->line++)
+		for (reader->line = lines; reader->line < lines + count; reader->line++) {
+			__builtin_prefetch(lines_ahead(reader->line));
 			read_line(reader);
+		}
 	matcher_each_open(matcher, note_open, reader);
 }
 

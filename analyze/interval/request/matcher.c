@@ -13,8 +13,8 @@
 struct matcher {
 	const struct model *model;
 	struct mark_walk walk;
-	struct pairing *pairing; /* its copy of a begin has the slot as its `index` */
-	struct appender *lines;
+	struct pairing *pairing;   /* its copy of a begin has the slot as its `index` */
+	struct matched_line *line; /* the one that is being matched */
 
 	int32_t *processes;	/* by task */
 	struct mark_walk ahead; /* how far find_process() has read */
@@ -29,18 +29,10 @@ struct matcher {
 	GAsyncQueue *empty, *full;
 };
 
-static struct matched_line *add_line(struct matcher *matcher, uint32_t slot, enum request_fate fate)
-{
-	const struct mark *mark = &matcher->walk.mark;
-	struct matched_line *line = &APPENDED(matcher->lines, struct matched_line);
-
-	*line = (struct matched_line){ *mark, slot, matcher->processes[mark->task], fate };
-	return line;
-}
-
 static void end(struct matcher *matcher, const struct mark *first, enum request_fate fate)
 {
-	add_line(matcher, first->index, fate);
+	matcher->line->slot = first->index;
+	matcher->line->fate = fate;
 	APPENDED(&matcher->free_slots, uint32_t) = first->index;
 }
 
@@ -53,7 +45,7 @@ static void on_mismatch(void *context, enum mismatch why, const struct mark *fir
 			G_GNUC_UNUSED const struct mark *last)
 {
 	if (!first)
-		add_line(context, NO_SLOT, FATE_OPEN)->at_edge = why == MISMATCH_EDGE;
+		((struct matcher *)context)->line->at_edge = why == MISMATCH_EDGE;
 	else if (why == MISMATCH_REUSED_ID)
 		end(context, first, FATE_REUSED);
 	else
@@ -97,36 +89,51 @@ static void find_process(struct matcher *matcher, task_id task)
 		processes[task] = *only;
 }
 
-static void begin(struct matcher *matcher)
+static void begin(struct matcher *matcher, struct appender *lines)
 {
 	struct appender *free_slots = &matcher->free_slots;
-	struct mark first = matcher->walk.mark;
+	struct matched_line *line = matcher->line;
+	uint32_t index = line->mark.index;
+	uint32_t slot = free_slots->count
+				? g_array_index(free_slots->array, uint32_t, --free_slots->count)
+				: matcher->slot_count++;
 
-	first.index = free_slots->count
-			      ? g_array_index(free_slots->array, uint32_t, --free_slots->count)
-			      : matcher->slot_count++;
-	pairing_feed(matcher->pairing, &first);
-	add_line(matcher, first.index, FATE_OPEN);
+	line->mark.index = slot;
+	pairing_feed(matcher->pairing, &line->mark);
+	line->mark.index = index;
+	if (line->fate != FATE_OPEN) {
+		struct matched_line own = { line->mark, slot, line->process, FATE_OPEN };
+
+		APPENDED(lines, struct matched_line) = own;
+	} else {
+		line->slot = slot;
+	}
 }
 
 static void fill(struct matcher *matcher, struct appender *lines)
 {
-	const struct mark *mark = &matcher->walk.mark, *first;
+	struct mark_walk walk = matcher->walk; /* a copy, which stays in registers */
 
-	matcher->lines = lines;
-	for (lines->count = 0; lines->count < BATCH_LINES && mark_next(&matcher->walk);) {
-		if (!matcher->processes[mark->task])
-			find_process(matcher, mark->task);
-		if (mark->role == MARK_REQUEST_BEGIN) {
-			begin(matcher);
-		} else if (mark->role == MARK_REQUEST_END) {
-			pairing_feed(matcher->pairing, mark);
-		} else {
-			first = mark->role < MARK_LABEL ? pairing_request_of(matcher->pairing, mark)
-							: NULL;
-			add_line(matcher, first ? first->index : NO_SLOT, FATE_OPEN);
+	for (lines->count = 0; lines->count < BATCH_LINES && mark_next(&walk);) {
+		struct matched_line *line = matcher->line = &APPENDED(lines, struct matched_line);
+
+		__builtin_prefetch(lines_ahead(line), 1);
+		if (!matcher->processes[walk.mark.task])
+			find_process(matcher, walk.mark.task);
+		*line = (struct matched_line){ walk.mark, NO_SLOT,
+					       matcher->processes[walk.mark.task], FATE_OPEN };
+		if (walk.mark.role == MARK_REQUEST_BEGIN) {
+			begin(matcher, lines);
+		} else if (walk.mark.role == MARK_REQUEST_END) {
+			pairing_feed(matcher->pairing, &line->mark);
+		} else if (walk.mark.role < MARK_LABEL) {
+			const struct mark *first =
+				pairing_request_of(matcher->pairing, &line->mark);
+
+			line->slot = first ? first->index : NO_SLOT;
 		}
 	}
+	matcher->walk = walk;
 }
 
 /* False after the last line. */

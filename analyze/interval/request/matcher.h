@@ -19,6 +19,12 @@ struct matched_line {
 	bool at_edge; /* an end with no slot, whose begin may lie before the trace or in a loss */
 };
 
+/* Where to prefetch: a batch's memory was last used on another CPU. */
+static inline const void *lines_ahead(const struct matched_line *line)
+{
+	return (void *)((uintptr_t)line + 16 * sizeof(*line));
+}
+
 struct matcher *matcher_new(const struct model *model);
 
 /* Call it only after the last line. */
