@@ -119,7 +119,7 @@ static void collect(void *context)
 {
 	struct fast *fast = context;
 	uint64_t now_ns = monotonic_ns();
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&fast->lock);
+	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&fast->lock);
 
 	collect_until(fast, now_ns);
 }
@@ -127,7 +127,7 @@ static void collect(void *context)
 /* Gives the merge what has been collected, and at least all up to `until_ns`. */
 static void feed_merge(struct fast_cpu *cpu, uint64_t until_ns)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cpu->fast->lock);
+	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&cpu->fast->lock);
 
 	collect_until(cpu->fast, until_ns);
 	cpu->complete_ns = cpu->fast->complete_ns;
