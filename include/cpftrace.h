@@ -95,9 +95,11 @@ typedef unsigned long long cpf_u64_;
 /* The ELF machine number, where a setup's code can run and calls into libc can be redirected. */
 #if defined(__x86_64__) && defined(__LP64__)
 #define CPF_MACHINE_ 62
+#define CPF_ABSOLUTE_ 1 /* the relocation type of a pointer in data */
 #define CPF_GLOB_DAT_ 6 /* the relocation type after it is JUMP_SLOT */
 #elif defined(__aarch64__) && defined(__LP64__)
 #define CPF_MACHINE_ 183
+#define CPF_ABSOLUTE_ 257
 #define CPF_GLOB_DAT_ 1025
 #else
 #define CPF_MACHINE_ 0
@@ -336,20 +338,69 @@ static int cpf_prctl_(int option, ...) __attribute__((__weakref__("prctl")));
 #define CPF_AT_SECURE_ 23
 #define CPF_UNKNOWN_ (~CPF_CAST_(cpf_u64_, 0))
 #define CPF_REDIRECTS_ 64
-
-/* Weak, so that all translation units share it: a thread's checkpoints may come from several. */
-extern __thread unsigned long cpf_dropped_v1_;
-/* NOLINTNEXTLINE(misc-definitions-in-headers): weak */
-__attribute__((__weak__, __visibility__("default"))) __thread unsigned long cpf_dropped_v1_;
+#define CPF_DROPPERS_ 256
+#define CPF_RING_HINTS_ 4096
+#define CPF_KEPT_LAYOUT_ 1 /* changes with struct cpf_kept_ and the structs in it */
 
 typedef long cpf_call_(long, ...);
 typedef int cpf_clock_(int id, unsigned long *now);
+
+/* The messages of one thread that found no room since the last that was sent. */
+struct cpf_drops_ {
+	int tid; /* 0 if free */
+	unsigned int count;
+};
+
+/* The thread that has the ring with the same index, or had it. */
+struct cpf_thread_ {
+	struct cpf_ring_ *ring;
+	char *halves;	/* NULL until the process has mapped the ring */
+	const int *cpu; /* negative where libc must be asked */
+	long pid; /* in a child, this is not the process's, and the ring is not the thread's */
+	pthread_t self;
+	int tid, busy, no_cpu;
+	cpf_u64_ passed;
+
+	/* The shared count of vforks at the thread's last turn but one, and at its last. */
+	unsigned int vforks, next_vforks;
+
+	/* The half of the thread's last turn. While `used` is below `room`, any entry fits. */
+	cpf_u64_ turn, used, room, *head;
+	char *half;
+} __attribute__((__aligned__(64)));
+
+/*
+ * What the program and its libraries have in common. It outlasts a library that is unloaded, and is
+ * found again by the next, so that reloading maps nothing more. It also takes the place of
+ * thread-local variables, whose first use in a library calls malloc: a signal handler must not.
+ */
+struct cpf_kept_ {
+	struct cpf_setup_ *setup;
+	struct cpf_shared_ *shared;
+	struct cpf_drops_ drops[CPF_DROPPERS_];
+
+	/* With --fast-checkpoints. */
+	long *process;				   /* as in struct cpf_state_ */
+	int has_vfork;				   /* the process has code that calls it unseen */
+	int left_rings;				   /* see cpf_leave_ring_() */
+	unsigned long vfork_stub;		   /* code that counts a call and goes to libc's */
+	unsigned char last_rings[CPF_RING_HINTS_]; /* by tid: where a search starts */
+	struct cpf_thread_ threads[CPF_RINGS_];
+};
+
+/* A private mapping of the shared file, by which the kernel's list tells it from all others. */
+struct cpf_sign_ {
+	unsigned long layout; /* CPF_KEPT_LAYOUT_ */
+	struct cpf_kept_ *kept;
+};
 
 struct cpf_state_ {
 	int on, loaded;
 	long pid;
 	struct cpf_marker_ marker;
-	struct cpf_shared_ *shared; /* NULL under a recorder that offers none */
+	struct cpf_kept_ *kept;	    /* NULL under a recorder that offers no shared memory */
+	struct cpf_shared_ *shared; /* the same */
+	struct cpf_drops_ own_drops[CPF_DROPPERS_]; /* used only then */
 	void (*trap)(const char *line);
 	unsigned int slots, has_vdso;
 	unsigned int seccomp; /* as in the shared file, but of this process from its start */
@@ -360,18 +411,14 @@ struct cpf_state_ {
 	int is_library;
 
 	/* With --fast-checkpoints. A fork zeroes *process: the pid, or -1 if it can use no ring. */
-	const struct cpf_setup_ *setup;
 	long *process;
 	cpf_clock_ *read_clock;
 	const unsigned long *rseq_offset; /* from the thread pointer; NULL before glibc 2.35 */
-	int has_vfork;			  /* the process has code that calls it unseen */
-	int left_rings;			  /* see cpf_leave_rings_() */
-	unsigned long vfork, vfork_stub;  /* libc's, and code that counts a call and goes there */
-	char *halves[CPF_RINGS_];	  /* of the rings that have been mapped */
+	unsigned long vfork;		  /* libc's */
 };
 
 /* Weak and hidden: the program and each shared library have one, for all their source files. */
-#define cpf_channel_ cpf_channel_v4_
+#define cpf_channel_ cpf_channel_v5_
 extern struct cpf_state_ cpf_channel_ __attribute__((__visibility__("hidden")));
 /* NOLINTNEXTLINE(misc-definitions-in-headers): weak */
 __attribute__((__weak__)) struct cpf_state_ cpf_channel_;
@@ -450,16 +497,41 @@ static __inline__ int cpf_put_in_ring_(struct cpf_slot_ *slot, const char *line)
 	return 1;
 }
 
+/* The count of a thread, or with 0 a free one; NULL if there is none. */
+static __inline__ struct cpf_drops_ *cpf_drops_of_(int tid)
+{
+	struct cpf_drops_ *all =
+		cpf_channel_.kept ? cpf_channel_.kept->drops : cpf_channel_.own_drops;
+	struct cpf_drops_ *it;
+
+	for (it = all; it < all + CPF_DROPPERS_; it++)
+		if (__atomic_load_n(&it->tid, __ATOMIC_ACQUIRE) == tid)
+			return it;
+	return CPF_NULL_;
+}
+
+/* With no count free, the message is only in the recording's total of lost ones. */
+static __inline__ void cpf_count_drop_(struct cpf_drops_ *drops, int tid)
+{
+	while (!drops && (drops = cpf_drops_of_(0)))
+		if (!__sync_bool_compare_and_swap(&drops->tid, 0, tid))
+			drops = CPF_NULL_;
+	if (drops)
+		drops->count++;
+}
+
 static __inline__ int cpf_send_(long fd, int is_pipe, struct cpf_slot_ *slot, const char *line)
 {
 	char message[CPF_LONGEST_LINE_ + 144];
+	struct cpf_drops_ *drops;
 	long sent;
 	char *at = cpf_put_text_(message, "cpftrace:v1 ");
 
 	slot->pid = CPF_CAST_(int, cpf_syscall_(SYS_getpid));
 	slot->tid = CPF_CAST_(int, cpf_syscall_(SYS_gettid));
 	cpf_read_clocks_(slot);
-	slot->dropped = cpf_dropped_v1_;
+	drops = cpf_drops_of_(slot->tid);
+	slot->dropped = drops ? drops->count : 0;
 	at = cpf_put_number_(at, CPF_CAST_(cpf_u64_, slot->pid), ' ');
 	at = cpf_put_number_(at, CPF_CAST_(cpf_u64_, slot->tid), ' ');
 	at = cpf_put_number_(at, slot->time_ns, ' ');
@@ -473,12 +545,15 @@ static __inline__ int cpf_send_(long fd, int is_pipe, struct cpf_slot_ *slot, co
 	else
 		sent = cpf_syscall_(SYS_sendto, fd, message, at - message,
 				    MSG_DONTWAIT | MSG_NOSIGNAL, 0L, 0L);
-	if (sent >= 0 || cpf_put_in_ring_(slot, line)) {
-		cpf_dropped_v1_ = 0;
-		return 1;
+	if (sent < 0 && !cpf_put_in_ring_(slot, line)) {
+		cpf_count_drop_(drops, slot->tid);
+		return 0;
 	}
-	cpf_dropped_v1_++;
-	return 0;
+	if (drops) {
+		drops->count = 0;
+		__atomic_store_n(&drops->tid, 0, __ATOMIC_RELEASE);
+	}
+	return 1;
 }
 
 static __inline__ int cpf_write_(long fd, const struct stat *file, struct cpf_slot_ *slot,
@@ -545,8 +620,16 @@ static __inline__ unsigned int cpf_seccomp_(void)
 		      : 0;
 }
 
+static __inline__ void *cpf_map_zeros_(size_t bytes)
+{
+	void *start = mmap(CPF_NULL_, bytes, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | 0x20 /* MAP_ANONYMOUS */, -1, 0);
+
+	return start == MAP_FAILED ? CPF_NULL_ : start;
+}
+
 static __inline__ void *cpf_map_shared_(const struct cpf_setup_ *setup, size_t offset, size_t bytes,
-					int access);
+					int access, int flags);
 
 #if CPF_MACHINE_
 extern int cpf_clock_gettime_(int id, unsigned long *now) __asm__("clock_gettime");
@@ -554,26 +637,21 @@ extern int cpf_getcpu_(void) __asm__("sched_getcpu");
 
 static int cpf_vfork_(void) __attribute__((__weakref__("vfork")));
 
-struct cpf_thread_ {
-	struct cpf_ring_ *ring;
-	char *halves;
-	const int *cpu;	    /* negative where libc must be asked */
-	long *process, pid; /* the ring is this thread's while *process is that pid */
-	int tid, busy, no_cpu;
-	cpf_u64_ passed;
+/* In a program, though not in a library, a thread-local variable is safe, and spares the search. */
+#if defined(__PIE__) || !defined(__PIC__)
+#define CPF_REMEMBERS_ 1
 
-	/* The shared count of vforks as it was at the thread's last turn but one, and at its last.
-	 */
-	unsigned int vforks, next_vforks;
-
-	/* The half of the thread's last turn. While `used` is below `room`, any entry fits. */
-	cpf_u64_ turn, used, room, *head;
-	char *half;
+struct cpf_own_ {
+	struct cpf_thread_ *thread;
+	long pid; /* in a child, another thread may have taken that place */
 };
 
-extern __thread struct cpf_thread_ cpf_thread_v2_;
+extern __thread struct cpf_own_ cpf_own_v1_;
 /* NOLINTNEXTLINE(misc-definitions-in-headers): weak */
-__attribute__((__weak__, __visibility__("default"))) __thread struct cpf_thread_ cpf_thread_v2_;
+__attribute__((__weak__, __visibility__("default"))) __thread struct cpf_own_ cpf_own_v1_;
+#else
+#define CPF_REMEMBERS_ 0
+#endif
 
 /* Tids and times are the trace's only in the first namespaces, whose inode numbers are fixed. */
 static __inline__ int cpf_in_first_namespaces_(void)
@@ -587,7 +665,8 @@ static __inline__ int cpf_in_first_namespaces_(void)
 /* After mlockall() the kernel fills a mapping that can be used at once: 8 ms for 16 MiB. */
 static __inline__ char *cpf_map_ring_(size_t offset, size_t bytes)
 {
-	void *ring = cpf_map_shared_(cpf_channel_.setup, offset, bytes, PROT_NONE);
+	void *ring =
+		cpf_map_shared_(cpf_channel_.kept->setup, offset, bytes, PROT_NONE, MAP_SHARED);
 
 	if (!ring)
 		return CPF_NULL_;
@@ -612,60 +691,157 @@ static __inline__ const int *cpf_find_cpu_(const struct cpf_thread_ *thread)
 		       : &thread->no_cpu;
 }
 
-static __inline__ int cpf_take_ring_(struct cpf_thread_ *thread)
+/* Any process may overwrite the table of rings, so a ring that seems free may still have a thread.
+ */
+static __inline__ int cpf_is_alive_(const struct cpf_thread_ *thread)
 {
-	struct cpf_ring_ *rings = cpf_channel_.shared->rings;
-	size_t bytes = 2 * cpf_channel_.setup->half_bytes, i;
-	long *process = cpf_channel_.process;
-
-	if (!*process)
-		*process = cpf_in_first_namespaces_() ? cpf_syscall_(SYS_getpid) : -1;
-	for (i = 0; i<CPF_RINGS_ && * process> 0; i++) {
-		int owner = __atomic_load_n(&rings[i].tid, __ATOMIC_RELAXED);
-		char **halves = &cpf_channel_.halves[i];
-
-		if (owner)
-			continue;
-		thread->tid = CPF_CAST_(int, cpf_syscall_(SYS_gettid));
-		if (!__atomic_compare_exchange_n(&rings[i].tid, &owner, thread->tid, 0,
-						 __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
-			continue;
-		if (!*halves)
-			*halves = cpf_map_ring_(CPF_RINGS_OFFSET_ + i * bytes, bytes);
-		if (!*halves) {
-			*process = -1;
-			return 0;
-		}
-		thread->ring = &rings[i];
-		thread->halves = *halves;
-		thread->passed = 0;
-		thread->half = CPF_NULL_;
-		thread->no_cpu = -1;
-		thread->cpu = cpf_find_cpu_(thread);
-		thread->process = process;
-		thread->pid = *process;
-		return 1;
-	}
-	return 0;
+	return thread->pid == *cpf_channel_.process &&
+	       !cpf_syscall_(SYS_tgkill, thread->pid, CPF_CAST_(long, thread->tid), 0L);
 }
 
-CPF_INLINE_ int cpf_has_ring_(const struct cpf_thread_ *thread)
+static __inline__ struct cpf_thread_ *cpf_take_ring_(size_t index, int tid)
 {
-	return thread->process && *thread->process == thread->pid;
+	struct cpf_kept_ *kept = cpf_channel_.kept;
+	struct cpf_thread_ *thread = &kept->threads[index];
+	struct cpf_ring_ *ring = &kept->shared->rings[index];
+	size_t bytes = 2 * kept->setup->half_bytes;
+	char *halves;
+
+	if (cpf_is_alive_(thread) || !__sync_bool_compare_and_swap(&ring->tid, 0, tid))
+		return CPF_NULL_;
+	halves = thread->halves ? thread->halves
+				: cpf_map_ring_(CPF_RINGS_OFFSET_ + index * bytes, bytes);
+	if (!halves) {
+		*kept->process = -1;
+		return CPF_NULL_;
+	}
+	memset(thread, 0, sizeof(*thread));
+	thread->ring = ring;
+	thread->halves = halves;
+	thread->no_cpu = -1;
+	thread->cpu = cpf_find_cpu_(thread);
+	thread->pid = *kept->process;
+	thread->self = pthread_self();
+	thread->tid = tid;
+	return thread;
+}
+
+CPF_INLINE_ unsigned int cpf_vforks_(void)
+{
+	return __atomic_load_n(&cpf_channel_.shared->vforks, __ATOMIC_RELAXED);
 }
 
 /* A child of vfork has its parent's memory, ring included, and only the kernel tells them apart. */
-static __inline__ int cpf_ask_for_ring_(struct cpf_thread_ *thread, int may_be_child)
+static __inline__ int cpf_may_use_rings_(int may_be_child)
 {
-	int saved_errno = errno, has_ring;
+	return !cpf_seccomp_() && !cpf_channel_.kept->left_rings &&
+	       (!may_be_child || cpf_syscall_(SYS_getpid) == cpf_channel_.pid);
+}
+
+/* Signals wait meanwhile, since a handler could take a ring too, or fork. */
+static __inline__ struct cpf_thread_ *cpf_take_free_ring_(size_t first, int tid)
+{
+	struct cpf_kept_ *kept = cpf_channel_.kept;
+	struct cpf_thread_ *thread = CPF_NULL_;
+	cpf_u64_ all = ~CPF_CAST_(cpf_u64_, 0), before;
+	size_t i;
+
+	if (cpf_syscall_(SYS_rt_sigprocmask, 0L /* SIG_BLOCK */, &all, &before, sizeof(all)))
+		return CPF_NULL_;
+	if (cpf_may_use_rings_(kept->has_vfork || cpf_vforks_())) {
+		if (!*kept->process)
+			*kept->process = cpf_in_first_namespaces_() ? cpf_syscall_(SYS_getpid) : -1;
+		for (i = first; !thread && i < CPF_RINGS_ && 0 < *kept->process; i++)
+			if (!__atomic_load_n(&kept->shared->rings[i].tid, __ATOMIC_RELAXED))
+				thread = cpf_take_ring_(i, tid);
+	}
+	cpf_syscall_(SYS_rt_sigprocmask, 2L /* SIG_SETMASK */, &before, 0L, sizeof(all));
+	return thread;
+}
+
+/* A library finds a ring by libc's tid, which is wrong in a child that was made without libc. */
+static __inline__ struct cpf_thread_ *cpf_ask_for_ring_(int libc_tid)
+{
+	struct cpf_shared_ *shared = cpf_channel_.shared;
+	struct cpf_thread_ *thread = CPF_NULL_;
+	int saved_errno = errno;
+	size_t first = 0;
+
+	while (first < CPF_RINGS_ && __atomic_load_n(&shared->rings[first].tid, __ATOMIC_RELAXED))
+		first++;
+	if (first == CPF_RINGS_)
+		return CPF_NULL_;
+	__atomic_fetch_add(&shared->in_calls, 1, __ATOMIC_SEQ_CST);
+	if (cpf_may_use_rings_(0)) {
+		int tid = CPF_CAST_(int, cpf_syscall_(SYS_gettid));
+
+		if (CPF_REMEMBERS_ || tid == libc_tid)
+			thread = cpf_take_free_ring_(first, tid);
+	}
+	__atomic_fetch_sub(&shared->in_calls, 1, __ATOMIC_RELEASE);
+	errno = saved_errno;
+	return thread;
+}
+
+/* `tid` is 0 if libc does not tell it. */
+CPF_INLINE_ int cpf_is_own_ring_(size_t index, int tid)
+{
+	const struct cpf_thread_ *thread = &cpf_channel_.kept->threads[index];
+
+	return __atomic_load_n(&cpf_channel_.shared->rings[index].tid, __ATOMIC_RELAXED) == tid &&
+	       tid && thread->tid == tid && thread->pid == *cpf_channel_.process;
+}
+
+static __attribute__((__noinline__)) struct cpf_thread_ *cpf_find_thread_(int tid)
+{
+	struct cpf_kept_ *kept = cpf_channel_.kept;
+	struct cpf_thread_ *thread;
+	size_t i = 0;
+
+	if (*kept->process < 0)
+		return CPF_NULL_;
+	while (i < CPF_RINGS_ && (kept->threads[i].tid != tid || !cpf_is_own_ring_(i, tid)))
+		i++;
+	thread = i < CPF_RINGS_ ? &kept->threads[i] : cpf_ask_for_ring_(tid);
+	if (thread)
+		kept->last_rings[tid % CPF_RING_HINTS_] =
+			CPF_CAST_(unsigned char, thread - kept->threads);
+	return thread;
+}
+
+/* The calling thread, which takes a ring if it has none; NULL if it gets none. */
+CPF_INLINE_ struct cpf_thread_ *cpf_own_thread_(void)
+{
+#if CPF_REMEMBERS_
+	struct cpf_thread_ *thread;
+
+	if (__builtin_expect(cpf_own_v1_.pid == *cpf_channel_.process && cpf_own_v1_.pid, 1))
+		return cpf_own_v1_.thread;
+	thread = cpf_find_thread_(cpf_tid_without_calls_());
+	if (thread) {
+		cpf_own_v1_.thread = thread;
+		__atomic_signal_fence(__ATOMIC_SEQ_CST);
+		cpf_own_v1_.pid = thread->pid;
+	}
+	return thread;
+#else
+	int tid = cpf_tid_without_calls_();
+	size_t last = cpf_channel_.kept->last_rings[tid % CPF_RING_HINTS_];
+
+	return __builtin_expect(cpf_is_own_ring_(last, tid), 1) ? &cpf_channel_.kept->threads[last]
+								: cpf_find_thread_(tid);
+#endif
+}
+
+/* For a thread that has a ring, after a fork or vfork that it may be the child of. */
+static __inline__ int cpf_keeps_ring_(const struct cpf_thread_ *thread)
+{
+	int keeps;
 
 	__atomic_fetch_add(&cpf_channel_.shared->in_calls, 1, __ATOMIC_SEQ_CST);
-	has_ring = !cpf_seccomp_() && !cpf_channel_.left_rings &&
-		   (!may_be_child || cpf_syscall_(SYS_getpid) == cpf_channel_.pid) &&
-		   (cpf_has_ring_(thread) || cpf_take_ring_(thread));
+	keeps = thread->pid == *cpf_channel_.process && cpf_may_use_rings_(1);
 	__atomic_fetch_sub(&cpf_channel_.shared->in_calls, 1, __ATOMIC_RELEASE);
-	errno = saved_errno;
-	return has_ring;
+	return keeps;
 }
 
 /* Most names are so short that a call of memcpy would take longer than the copy. */
@@ -723,11 +899,6 @@ CPF_INLINE_ int cpf_publish_(struct cpf_thread_ *thread, cpf_u64_ bytes)
 	return 1;
 }
 
-CPF_INLINE_ unsigned int cpf_vforks_(void)
-{
-	return __atomic_load_n(&cpf_channel_.shared->vforks, __ATOMIC_RELAXED);
-}
-
 /*
  * For a thread's first checkpoint, the first of a turn, one that finds the half full, and one after
  * a vfork. The thread asks for its pid until the second turn after that, since a signal handler may
@@ -736,11 +907,13 @@ CPF_INLINE_ unsigned int cpf_vforks_(void)
 static __attribute__((__noinline__)) int cpf_append_(struct cpf_thread_ *thread, char kind,
 						     const char *name, size_t bytes, cpf_u64_ id)
 {
-	cpf_u64_ half_bytes = cpf_channel_.setup->half_bytes;
+	cpf_u64_ half_bytes = cpf_channel_.kept->setup->half_bytes;
 	unsigned int vforks = cpf_vforks_();
-	int may_be_child = cpf_channel_.has_vfork || vforks != thread->vforks, fits;
+	int fits;
 
-	if ((may_be_child || !cpf_has_ring_(thread)) && !cpf_ask_for_ring_(thread, may_be_child))
+	if ((cpf_channel_.kept->has_vfork || vforks != thread->vforks ||
+	     thread->pid != *cpf_channel_.process) &&
+	    !cpf_keeps_ring_(thread))
 		return 0;
 	do {
 		cpf_u64_ turn = __atomic_load_n(&thread->ring->turn, __ATOMIC_ACQUIRE);
@@ -764,22 +937,24 @@ static __attribute__((__noinline__)) int cpf_append_(struct cpf_thread_ *thread,
 /* Declines in a signal handler that has interrupted it. */
 CPF_INLINE_ int cpf_deliver_fast_(char kind, const char *name, size_t bytes, cpf_u64_ id)
 {
-	struct cpf_thread_ *thread = &cpf_thread_v2_;
+	struct cpf_thread_ *thread;
 	int done = 0;
 
-	__asm__("" : "+r"(thread)); /* or the compiler looks it up again for each field */
 	if (__builtin_expect(
-		    __atomic_load_n(&thread->busy, __ATOMIC_RELAXED) || bytes > CPF_LONGEST_LINE_ ||
+		    bytes > CPF_LONGEST_LINE_ ||
 			    __atomic_load_n(&cpf_channel_.shared->seccomp, __ATOMIC_RELAXED),
 		    0))
 		return 0;
+	thread = cpf_own_thread_();
+	if (__builtin_expect(!thread || __atomic_load_n(&thread->busy, __ATOMIC_RELAXED), 0))
+		return 0;
 	__atomic_store_n(&thread->busy, 1, __ATOMIC_RELAXED);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	if (__builtin_expect(thread->used < thread->room && *thread->process == thread->pid &&
-				     !cpf_channel_.has_vfork && cpf_vforks_() == thread->vforks &&
-				     __atomic_load_n(&thread->ring->turn, __ATOMIC_ACQUIRE) ==
-					     thread->turn,
-			     1)) {
+	if (__builtin_expect(
+		    thread->used < thread->room && *cpf_channel_.process == thread->pid &&
+			    !cpf_channel_.kept->has_vfork && cpf_vforks_() == thread->vforks &&
+			    __atomic_load_n(&thread->ring->turn, __ATOMIC_ACQUIRE) == thread->turn,
+		    1)) {
 		cpf_put_entry_(thread, kind, name, bytes, id);
 		done = cpf_publish_(thread, sizeof(struct cpf_entry_) + bytes);
 	}
@@ -793,22 +968,33 @@ CPF_INLINE_ int cpf_deliver_fast_(char kind, const char *name, size_t bytes, cpf
  * private memory takes the place of the parent's ring. This process and its children then use no
  * ring.
  */
-static __inline__ void cpf_leave_rings_(void)
+static __inline__ void cpf_leave_ring_(const struct cpf_thread_ *thread)
 {
-	const struct cpf_thread_ *thread = &cpf_thread_v2_;
 	int flags = MAP_FIXED | MAP_PRIVATE | 0x20 /* MAP_ANONYMOUS */, saved_errno = errno;
-	unsigned long page;
+	unsigned long page =
+		CPF_BITS_(unsigned long, thread->ring) & -cpf_getauxval_(6 /* AT_PAGESZ */);
 
-	if (!cpf_channel_.process || !thread->busy || cpf_seccomp_())
-		return;
-	cpf_channel_.left_rings = cpf_channel_.has_vfork = 1;
-	if (!thread->process)
-		return;
-	page = CPF_BITS_(unsigned long, thread->ring) & -cpf_getauxval_(6 /* AT_PAGESZ */);
+	cpf_channel_.kept->left_rings = 1;
 	(void)mmap(CPF_BITS_(void *, page), 1, PROT_READ | PROT_WRITE, flags, -1, 0);
-	(void)mmap(thread->halves, 2 * cpf_channel_.setup->half_bytes, PROT_READ | PROT_WRITE,
+	(void)mmap(thread->halves, 2 * cpf_channel_.kept->setup->half_bytes, PROT_READ | PROT_WRITE,
 		   flags, -1, 0);
 	errno = saved_errno;
+}
+
+/* After a fork. The parent's other threads are gone, whatever they were doing. */
+static __inline__ void cpf_leave_rings_(void)
+{
+	struct cpf_thread_ *thread;
+
+	if (!cpf_channel_.process || cpf_seccomp_())
+		return;
+	for (thread = cpf_channel_.kept->threads; thread < cpf_channel_.kept->threads + CPF_RINGS_;
+	     thread++) {
+		if (thread->busy && pthread_equal(thread->self, pthread_self()))
+			cpf_leave_ring_(thread);
+		else if (thread->busy)
+			thread->busy = 0;
+	}
 }
 
 #else
@@ -1033,6 +1219,27 @@ static __inline__ void cpf_redirect_entry_(const struct cpf_object_ *object, uns
 	}
 }
 
+/* Whether a pointer in an object's data can be written, and the program has not set it anew. */
+static __inline__ int cpf_is_plain_pointer_(const struct cpf_object_ *object,
+					    const unsigned long *entry, int is_syscall)
+{
+	unsigned long address = CPF_BITS_(unsigned long, entry);
+	const struct cpf_segment_ *segment = cpf_segment_of_(object, 1 /* PT_LOAD */, address);
+
+	return segment && segment->flags & 2 /* PF_W */ && !(address % sizeof(*entry)) &&
+	       (*entry == cpf_channel_.real[is_syscall] || *entry == cpf_channel_.ours[is_syscall]);
+}
+
+static __inline__ void cpf_redirect_import_(const struct cpf_object_ *object, unsigned long *entry,
+					    const char *name, int in_data, int undo)
+{
+	int is_syscall = !strcmp(name, "syscall");
+
+	if ((is_syscall || !strcmp(name, "prctl")) &&
+	    (!in_data || cpf_is_plain_pointer_(object, entry, is_syscall)))
+		cpf_redirect_entry_(object, entry, is_syscall, undo);
+}
+
 /*
  * vfork returns twice on one stack frame, so no function can wrap it. This x86-64 code takes its
  * place: endbr64; mov $count, %rax; lock incl (%rax); mov $vfork, %rax; jmp *%rax. It has a page of
@@ -1045,11 +1252,10 @@ static __inline__ void cpf_redirect_entry_(const struct cpf_object_ *object, uns
 static __inline__ unsigned long cpf_make_stub_(void)
 {
 	unsigned int *count = &cpf_channel_.shared->vforks;
-	void *page = mmap(CPF_NULL_, sizeof(CPF_STUB_), PROT_READ | PROT_WRITE,
-			  MAP_PRIVATE | 0x20 /* MAP_ANONYMOUS */, -1, 0);
+	void *page = cpf_map_zeros_(sizeof(CPF_STUB_));
 	char *code = CPF_CAST_(char *, page);
 
-	if (page == MAP_FAILED)
+	if (!page)
 		return 0;
 	memcpy(code, CPF_STUB_, sizeof(CPF_STUB_));
 	memcpy(code + CPF_STUB_COUNT_, &count, 8);
@@ -1076,10 +1282,10 @@ static __inline__ int cpf_count_vforks_(const struct cpf_object_ *object, unsign
 		return 0;
 	if (cpf_channel_.vfork &&
 	    (*entry == cpf_channel_.vfork || cpf_segment_of_(object, 1 /* PT_LOAD */, *entry))) {
-		if (!cpf_channel_.vfork_stub)
-			cpf_channel_.vfork_stub = cpf_make_stub_();
-		if (cpf_channel_.vfork_stub)
-			cpf_set_entry_(object, entry, cpf_channel_.vfork_stub);
+		if (!cpf_channel_.kept->vfork_stub)
+			cpf_channel_.kept->vfork_stub = cpf_make_stub_();
+		if (cpf_channel_.kept->vfork_stub)
+			cpf_set_entry_(object, entry, cpf_channel_.kept->vfork_stub);
 	}
 	return cpf_is_stub_(*entry);
 }
@@ -1088,6 +1294,12 @@ static __inline__ int cpf_count_vforks_(const struct cpf_object_ *object, unsign
 static __inline__ unsigned long cpf_address_(const struct cpf_object_ *object, unsigned long value)
 {
 	return value < object->base ? value + object->base : value;
+}
+
+/* This header's own reference to vfork is STB_WEAK, or 2. */
+static __inline__ int cpf_is_weak_(const unsigned int *symbol)
+{
+	return *CPF_BITS_(const char *, symbol + 1) >> 4 == 2;
 }
 
 /* A relocation is three words: the address, the symbol's index above its type, and an addend. */
@@ -1103,17 +1315,17 @@ static __inline__ void cpf_visit_table_(const struct cpf_object_ *object, const 
 	for (; at < end; at += 3) {
 		const unsigned int *symbol = symbols + (at[1] >> 32) * 6;
 		unsigned long *entry = CPF_BITS_(unsigned long *, object->base + at[0]);
+		int in_data = (at[1] & 0xffffffff) == CPF_ABSOLUTE_;
 		const char *name;
 
-		if ((at[1] & 0xffffffff) - CPF_GLOB_DAT_ > 1)
+		if (!in_data && (at[1] & 0xffffffff) - CPF_GLOB_DAT_ > 1)
 			continue;
 		name = names + *symbol;
-		if (action == CPF_COUNT_VFORKS_) /* this header's own reference is STB_WEAK, or 2 */
-			cpf_channel_.has_vfork |= !strcmp(name, "vfork") &&
-						  *CPF_BITS_(const char *, symbol + 1) >> 4 != 2 &&
-						  !cpf_count_vforks_(object, entry);
-		else if (!strcmp(name, "prctl") || !strcmp(name, "syscall"))
-			cpf_redirect_entry_(object, entry, name[0] == 's', action == CPF_UNDO_);
+		if (action != CPF_COUNT_VFORKS_)
+			cpf_redirect_import_(object, entry, name, in_data, action == CPF_UNDO_);
+		else if (!strcmp(name, "vfork") && !cpf_is_weak_(symbol) &&
+			 (in_data || !cpf_count_vforks_(object, entry)))
+			cpf_channel_.kept->has_vfork = 1;
 	}
 }
 
@@ -1191,20 +1403,28 @@ static __inline__ unsigned long cpf_find_vfork_(void)
 		       : 0;
 }
 
-static __inline__ void cpf_offer_rings_(const struct cpf_setup_ *setup)
+/* A page that is zero in a child; NULL if the kernel has none. */
+static __inline__ long *cpf_map_process_(void)
 {
-	void *page = mmap(CPF_NULL_, sizeof(long), PROT_READ | PROT_WRITE,
-			  MAP_PRIVATE | 0x20 /* MAP_ANONYMOUS */, -1, 0);
+	void *page = cpf_map_zeros_(sizeof(long));
 
-	cpf_channel_.setup = setup;
+	if (!page || !cpf_syscall_(SYS_madvise, page, sizeof(long), 18L /* MADV_WIPEONFORK */))
+		return CPF_CAST_(long *, page);
+	munmap(page, sizeof(long));
+	return CPF_NULL_;
+}
+
+static __inline__ void cpf_offer_rings_(struct cpf_kept_ *kept)
+{
 	cpf_channel_.rseq_offset = CPF_CAST_(unsigned long *, cpf_look_up_("__rseq_offset"));
 	cpf_channel_.read_clock = cpf_find_clock_();
-	cpf_channel_.has_vfork = cpf_vfork_ && !cpf_getauxval_(CPF_AT_BASE_);
+	if (cpf_vfork_ && !cpf_getauxval_(CPF_AT_BASE_))
+		kept->has_vfork = 1;
 	cpf_channel_.vfork = cpf_find_vfork_();
 	cpf_visit_imports_(CPF_COUNT_VFORKS_);
-	if (page != MAP_FAILED &&
-	    !cpf_syscall_(SYS_madvise, page, sizeof(long), 18L /* MADV_WIPEONFORK */))
-		cpf_channel_.process = CPF_CAST_(long *, page);
+	if (!kept->process)
+		kept->process = cpf_map_process_();
+	cpf_channel_.process = kept->process;
 }
 
 #else
@@ -1215,7 +1435,7 @@ static __inline__ int cpf_redirect_(void)
 	return 0;
 }
 
-#define cpf_offer_rings_(setup) (void)0
+#define cpf_offer_rings_(kept) (void)0
 
 #endif
 
@@ -1321,7 +1541,7 @@ static __inline__ struct cpf_setup_ *cpf_find_setup_(const char *path)
 
 /* A part of the shared file, or NULL. */
 static __inline__ void *cpf_map_shared_(const struct cpf_setup_ *setup, size_t offset, size_t bytes,
-					int access)
+					int access, int flags)
 {
 	struct stat file;
 	int inherited = !fstat(CPF_SHARED_FD_, &file) && cpf_is_file_(&file, &setup->shared_file);
@@ -1331,10 +1551,89 @@ static __inline__ void *cpf_map_shared_(const struct cpf_setup_ *setup, size_t o
 	if (fd < 0)
 		return CPF_NULL_;
 	if (inherited || fstat(fd, &file) || cpf_is_file_(&file, &setup->shared_file))
-		shared = mmap(CPF_NULL_, bytes, access, MAP_SHARED, fd, CPF_CAST_(long, offset));
+		shared = mmap(CPF_NULL_, bytes, access, flags, fd, CPF_CAST_(long, offset));
 	if (!inherited)
 		cpf_syscall_(SYS_close, CPF_CAST_(long, fd));
 	return shared == MAP_FAILED ? CPF_NULL_ : shared;
+}
+
+/* The next number in a line of /proc/self/maps, and the text after the byte that ends it. */
+static __inline__ const char *cpf_get_hex_(const char *at, cpf_u64_ *number)
+{
+	for (*number = 0; (*at >= '0' && *at <= '9') || (*at >= 'a' && *at <= 'f'); at++)
+		*number = *number * 16 + (*at & 15) + (*at > '9' ? 9 : 0);
+	return at + !!*at;
+}
+
+/* A line is "START-END PERMISSIONS OFFSET MAJOR:MINOR INODE PATH". NULL if it is of another. */
+static __inline__ struct cpf_kept_ *cpf_kept_in_line_(const char *line,
+						      const struct cpf_file_ *file)
+{
+	cpf_u64_ start, end, offset, major_number, minor_number, inode;
+	const char *at = cpf_get_hex_(cpf_get_hex_(line, &start), &end);
+	const struct cpf_sign_ *sign = CPF_BITS_(struct cpf_sign_ *, start);
+
+	if (strncmp(at, "rw-p ", 5) != 0)
+		return CPF_NULL_;
+	at = cpf_get_hex_(cpf_get_hex_(cpf_get_hex_(at + 5, &offset), &major_number),
+			  &minor_number);
+	cpf_get_number_(at, &inode);
+
+	/* A file in memory has the major number 0, which lies between the parts of the minor. */
+	if (offset || major_number || inode != file->inode ||
+	    ((minor_number & 255) | minor_number >> 8 << 20) != file->device)
+		return CPF_NULL_;
+	return sign->layout == CPF_KEPT_LAYOUT_ ? sign->kept : CPF_NULL_;
+}
+
+static __inline__ struct cpf_kept_ *cpf_find_kept_(const struct cpf_file_ *file)
+{
+	char text[1024], line[96];
+	long fd = cpf_open_("/proc/self/maps", O_RDONLY), bytes, i;
+	struct cpf_kept_ *kept = CPF_NULL_;
+	size_t length = 0;
+
+	if (fd < 0)
+		return CPF_NULL_;
+	while (!kept && (bytes = cpf_syscall_(SYS_read, fd, text, sizeof(text))) > 0) {
+		for (i = 0; i < bytes && !kept; i++) {
+			if (text[i] == '\n') {
+				line[length] = 0;
+				length = 0;
+				kept = cpf_kept_in_line_(line, file);
+			} else if (length < sizeof(line) - 1) {
+				line[length++] = text[i];
+			}
+		}
+	}
+	cpf_syscall_(SYS_close, fd);
+	return kept;
+}
+
+/* Without a sign it still works, and the next library makes its own. */
+static __inline__ struct cpf_kept_ *cpf_make_kept_(struct cpf_setup_ *setup)
+{
+	int access = PROT_READ | PROT_WRITE;
+	struct cpf_kept_ *kept = CPF_CAST_(struct cpf_kept_ *, cpf_map_zeros_(sizeof(*kept)));
+	struct cpf_sign_ *sign;
+
+	if (!kept)
+		return CPF_NULL_;
+	kept->setup = setup;
+	kept->shared =
+		CPF_CAST_(struct cpf_shared_ *,
+			  cpf_map_shared_(setup, 0, sizeof(*kept->shared), access, MAP_SHARED));
+	if (!kept->shared) {
+		munmap(kept, sizeof(*kept));
+		return CPF_NULL_;
+	}
+	sign = CPF_CAST_(struct cpf_sign_ *,
+			 cpf_map_shared_(setup, 0, sizeof(*sign), access, MAP_PRIVATE));
+	if (sign) {
+		sign->layout = CPF_KEPT_LAYOUT_;
+		sign->kept = kept;
+	}
+	return kept;
 }
 
 /*
@@ -1358,6 +1657,7 @@ static __inline__ unsigned int cpf_first_seccomp_(int filtered, int known)
 static __attribute__((__noinline__)) void cpf_use_setup_(struct cpf_setup_ *setup)
 {
 	char status[4096];
+	struct cpf_kept_ *kept = cpf_find_kept_(&setup->shared_file);
 	cpf_u64_ filters;
 	int filtered;
 
@@ -1368,11 +1668,11 @@ static __attribute__((__noinline__)) void cpf_use_setup_(struct cpf_setup_ *setu
 	cpf_channel_.marker = setup->marker;
 	cpf_channel_.pid = filtered ? CPF_CAST_(long, cpf_status_field_(status, "\nTgid:\t"))
 				    : cpf_syscall_(SYS_getpid);
-	cpf_channel_.shared = CPF_CAST_(
-		struct cpf_shared_ *,
-		cpf_map_shared_(setup, 0, sizeof(struct cpf_shared_), PROT_READ | PROT_WRITE));
-	if (!cpf_channel_.shared)
+	cpf_channel_.kept = kept = kept ? kept : cpf_make_kept_(setup);
+	if (!kept)
 		return;
+	setup = kept->setup;
+	cpf_channel_.shared = kept->shared;
 	__atomic_store_n(&cpf_channel_.shared->loaded, 1, __ATOMIC_RELAXED);
 	cpf_channel_.slots = setup->slots;
 	cpf_channel_.has_vdso = setup->has_vdso;
@@ -1382,7 +1682,7 @@ static __attribute__((__noinline__)) void cpf_use_setup_(struct cpf_setup_ *setu
 			CPF_BITS_(void (*)(const char *), CPF_BITS_(unsigned long, setup->code));
 	cpf_channel_.seccomp = cpf_first_seccomp_(filtered, !!strstr(status, "\nSeccomp:"));
 	if (setup->half_bytes && !cpf_seccomp_())
-		cpf_offer_rings_(setup);
+		cpf_offer_rings_(kept);
 }
 
 /*
@@ -1402,6 +1702,8 @@ static __inline__ int cpf_connect_(void)
 		cpf_use_setup_(setup);
 	else if (named)
 		cpf_note_pid_();
+	if (setup && !(cpf_channel_.kept && cpf_channel_.kept->setup == setup))
+		munmap(setup, sizeof(*setup));
 	return named || setup;
 }
 

@@ -62,6 +62,7 @@ static const struct {
 } cases[] = {
 	{ CONFINED " strict work", STRICT_SPANS },
 	{ CONFINED " strict-by-syscall work", STRICT_SPANS },
+	{ CONFINED " strict-by-pointer work", STRICT_SPANS },
 	{ CONFINED " only-exit work", SPANS },
 	{ CONFINED " no-fstat work", SPANS },
 	{ CONFINED " no-writes fork work", SPANS },

@@ -10,6 +10,8 @@
 #define STATIC_VFORKS "env CPFTRACE_SECCOMP=0 " BUILD_DIR "/tests/live/fast/static-vforks"
 #define BOUND_VFORKS BUILD_DIR "/tests/live/fast/bound-vforks"
 #define FIXED_VFORKS BUILD_DIR "/tests/live/fast/fixed-vforks"
+#define POINTER_VFORKS BUILD_DIR "/tests/live/fast/pointer-vforks"
+#define PIC BUILD_DIR "/tests/live/fast/pic"
 #define CONFINED BUILD_DIR "/tests/live/channel/confined"
 #define FAST CPFTRACE " record --fast-checkpoints"
 #define SPANS 100 /* of the step `work` */
@@ -82,6 +84,10 @@ static void every_span_arrives(G_GNUC_UNUSED void **state)
 		{ SUBJECT " lock work has-sparse-ring", SPANS },
 		{ SUBJECT " churn has-ring", 30 * SPANS },
 		{ SUBJECT " crowd", 300 * SPANS },
+		{ PIC " work fork has-ring", 3 * SPANS },
+		{ PIC " work raw-fork has-no-ring", 3 * SPANS },
+		{ PIC " churn has-ring", 30 * SPANS },
+		{ PIC " crowd", 300 * SPANS },
 		{ CONFINED " work only-exit work", 40 },
 		{ CONFINED " work strict work", 40 },
 	};
@@ -112,6 +118,7 @@ static void a_child_of_vfork_has_its_own_checkpoints(G_GNUC_UNUSED void **state)
 		VFORKS " vfork work work has-ring",
 		BOUND_VFORKS " work" NO_SYSCALLS " vfork work two-turns" NO_SYSCALLS,
 		FIXED_VFORKS " work vfork work has-ring",
+		POINTER_VFORKS " work vfork work has-ring",
 		STATIC_VFORKS " work vfork work has-ring",
 		SUBJECT " work library-vfork " VFORKS ".so two-turns" NO_SYSCALLS,
 	};
@@ -143,26 +150,70 @@ static void none_is_lost_at_a_million_a_second(G_GNUC_UNUSED void **state)
 
 static void a_signal_handler_may_pass_one(G_GNUC_UNUSED void **state)
 {
+	static const char *const commands[] = { SUBJECT " handlers has-ring",
+						PIC " handlers has-ring" };
 	const char *trace = scratch_trace();
 
 	need_rings();
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+		g_autoptr(outcome) run = record(trace, "--minimal", commands[i]);
 
-	g_autoptr(outcome) run = record(trace, "--minimal", SUBJECT " handlers has-ring");
-
-	assert_whole(trace, "work", g_ascii_strtoll(run->out, NULL, 10));
-	assert_whole(trace, "handler", SPANS);
+		assert_whole(trace, "work", g_ascii_strtoll(run->out, NULL, 10));
+		assert_whole(trace, "handler", SPANS);
+	}
 }
 
 static void a_signal_handler_may_fork_in_one(G_GNUC_UNUSED void **state)
 {
+	static const char *const commands[] = { SUBJECT " handler-forks work has-ring",
+						PIC " handler-forks work has-ring" };
 	const char *trace = scratch_trace();
 
 	need_rings();
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+		g_autoptr(outcome) run = record(trace, "--minimal", commands[i]);
 
-	g_autoptr(outcome) run = record(trace, "--minimal", SUBJECT " handler-forks work has-ring");
+		assert_whole(trace, "child", g_ascii_strtoll(run->out, NULL, 10));
+		assert_whole(trace, "work", SPANS);
+	}
+}
 
-	assert_whole(trace, "child", g_ascii_strtoll(run->out, NULL, 10));
-	assert_whole(trace, "work", SPANS);
+/* A thread's first use of one calls malloc, on which a signal handler can deadlock. */
+static void a_library_has_no_thread_local_variable(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(outcome) library = shell("readelf -lW " VFORKS ".so");
+
+	assert_contains(library->out, " LOAD ");
+	assert_lacks(library->out, " TLS ");
+}
+
+/* There are more loads than rings. */
+static void a_library_that_is_loaded_again_maps_nothing_more(G_GNUC_UNUSED void **state)
+{
+	static const char *const modes[] = { "--fast-checkpoints", "--minimal", "--unprivileged" };
+	const char *trace = scratch_trace();
+
+	need_rings();
+	for (size_t i = 0; i < G_N_ELEMENTS(modes); i++) {
+		g_autoptr(outcome) run =
+			shell(CPFTRACE " record %s -o %s -- " SUBJECT " reload " VFORKS ".so %s",
+			      modes[i], trace, i ? "" : "has-ring");
+
+		assert_status(run, 0);
+		assert_whole(trace, "work", 3 * SPANS);
+	}
+}
+
+static void a_ring_that_only_seems_free_is_not_taken(G_GNUC_UNUSED void **state)
+{
+	const char *trace = scratch_trace();
+
+	need_rings();
+	outcome_free(record(trace, "--minimal", SUBJECT " work scribble-owner"));
+
+	g_autoptr(json_t) report = report_span(trace, "bystander");
+
+	assert_int_equal(number_at(report, "groups.0.count"), SPANS);
 }
 
 /* The lines that trace-cmd shows, without their pids. */
@@ -373,6 +424,9 @@ int main(void)
 		cmocka_unit_test(none_is_lost_at_a_million_a_second),
 		cmocka_unit_test(a_signal_handler_may_pass_one),
 		cmocka_unit_test(a_signal_handler_may_fork_in_one),
+		cmocka_unit_test(a_library_has_no_thread_local_variable),
+		cmocka_unit_test(a_library_that_is_loaded_again_maps_nothing_more),
+		cmocka_unit_test(a_ring_that_only_seems_free_is_not_taken),
 		cmocka_unit_test(trace_cmd_shows_the_same_lines_as_without),
 		cmocka_unit_test(a_moved_thread_marks_only_where_it_runs),
 		cmocka_unit_test(the_time_is_that_of_the_call),

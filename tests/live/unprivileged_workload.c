@@ -45,7 +45,7 @@ static void flood(void)
 static void flood_and_go_on(void)
 {
 	flood();
-	while (cpf_dropped_v1_) {
+	while (cpf_drops_of_(gettid())) {
 		usleep(1000);
 		cpf_checkpoint("tick");
 	}

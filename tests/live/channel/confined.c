@@ -68,6 +68,13 @@ static void strict_by_syscall(void)
 	must(syscall(SYS_seccomp, SECCOMP_SET_MODE_STRICT, 0, NULL));
 }
 
+static void strict_by_pointer(void)
+{
+	static long (*volatile call)(long, ...) = syscall;
+
+	must(call(SYS_seccomp, SECCOMP_SET_MODE_STRICT, 0, NULL));
+}
+
 static void allow_only_exit(void)
 {
 	struct sock_filter filter[] = { LOAD_NUMBER, ANSWER(SYS_exit, SECCOMP_RET_ALLOW),
@@ -222,6 +229,7 @@ static const struct {
 	{ "work", work },
 	{ "strict", strict },
 	{ "strict-by-syscall", strict_by_syscall },
+	{ "strict-by-pointer", strict_by_pointer },
 	{ "only-exit", allow_only_exit },
 	{ "no-writes", forbid_writes },
 	{ "no-fstat", refuse_fstat },

@@ -46,11 +46,24 @@ static pthread_t start(void *(*run)(void *))
 	return thread;
 }
 
+static struct cpf_thread_ *find_ring(void)
+{
+	for (int i = 0; cpf_channel_.kept && i < CPF_RINGS_; i++) {
+		struct cpf_thread_ *thread = &cpf_channel_.kept->threads[i];
+
+		if (thread->pid == getpid() && thread->tid == gettid())
+			return thread;
+	}
+	return NULL;
+}
+
 static struct cpf_thread_ *own_ring(void)
 {
-	if (cpf_thread_v2_.pid != getpid())
+	struct cpf_thread_ *thread = find_ring();
+
+	if (!thread)
 		errx(1, "the thread has no ring");
-	return &cpf_thread_v2_;
+	return thread;
 }
 
 static void has_ring(void)
@@ -68,7 +81,7 @@ static void lock_memory(void)
 static void has_sparse_ring(void)
 {
 	size_t page_bytes = sysconf(_SC_PAGESIZE);
-	char *end = own_ring()->halves + 2 * cpf_channel_.setup->half_bytes;
+	char *end = own_ring()->halves + 2 * cpf_channel_.kept->setup->half_bytes;
 	unsigned char resident;
 
 	if (mincore(end - page_bytes, page_bytes, &resident) || resident & 1)
@@ -77,13 +90,13 @@ static void has_sparse_ring(void)
 
 static void has_no_syscalls(void)
 {
-	if (own_ring()->vforks != cpf_vforks_() || cpf_channel_.has_vfork)
+	if (own_ring()->vforks != cpf_vforks_() || cpf_channel_.kept->has_vfork)
 		errx(1, "each checkpoint asks for the pid");
 }
 
 static void has_no_ring(void)
 {
-	if (cpf_thread_v2_.pid == getpid())
+	if (find_ring())
 		errx(1, "the thread has a ring");
 }
 
@@ -139,19 +152,32 @@ static void execs(void)
 	err(1, "exec");
 }
 
+#ifdef BY_POINTER
+static pid_t (*volatile spawn)(void) = vfork;
+#define SPAWN spawn
+#else
+#define SPAWN vfork
+#endif
+
 #ifdef WITH_VFORK
 /* Its own build, since any mention of vfork changes how a program's checkpoints go. */
 static void vforks(void)
 {
 	/* NOLINTBEGIN(clang-analyzer-*vfork,clang-analyzer-unix.Vfork): this is what is tested */
-	if (!vfork()) {
+	if (!SPAWN()) {
 		spans("child", SPANS);
 		_exit(0);
 	}
 	/* NOLINTEND(clang-analyzer-*vfork,clang-analyzer-unix.Vfork) */
 }
 
+void span_in_library(void);
 void vfork_in_library(void);
+
+void span_in_library(void)
+{
+	spans("work", 1);
+}
 
 void vfork_in_library(void)
 {
@@ -179,16 +205,47 @@ static void two_turns(void)
 }
 
 #ifndef WITHOUT_DLOPEN
-/* The next word is a library that is built from this file, and is unloaded after its vfork. */
+/* Loads a library that is built from this file, calls one of its functions, and unloads it. */
+static void call_once(const char *path, const char *name)
+{
+	void *library = dlopen(path, RTLD_LAZY);
+	void (*function)(void) = library ? dlsym(library, name) : NULL;
+
+	if (!function)
+		errx(1, "%s", dlerror());
+	function();
+	dlclose(library);
+}
+
+/* The next word is the library, here and in reloads(). */
 static void library_vforks(void)
 {
-	void *library = dlopen(*rest++, RTLD_LAZY);
-	void (*steps)(void) = library ? dlsym(library, "vfork_in_library") : NULL;
+	call_once(*rest++, "vfork_in_library");
+}
 
-	if (!steps)
-		errx(1, "%s", dlerror());
-	steps();
-	dlclose(library);
+static int count_mappings(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	int count = 0;
+
+	for (int byte; (byte = getc(maps)) != EOF;)
+		count += byte == '\n';
+	fclose(maps);
+	return count;
+}
+
+static void reloads(void)
+{
+	const char *path = *rest++;
+
+	call_once(path, "span_in_library");
+
+	int before = count_mappings();
+
+	for (int i = 1; i < CROWD; i++)
+		call_once(path, "span_in_library");
+	if (count_mappings() != before)
+		errx(1, "%d mappings have become %d", before, count_mappings());
 }
 #endif
 
@@ -219,7 +276,7 @@ static void churn(void)
 {
 	for (int i = 0; i < 30 * SPANS; i++)
 		pthread_join(start(one_span), NULL);
-	for (int tries = 0; tries < 2000 && cpf_thread_v2_.pid != getpid(); tries++) {
+	for (int tries = 0; tries < 2000 && !find_ring(); tries++) {
 		usleep(5000);
 		cpf_label("waits", "for a ring");
 	}
@@ -279,7 +336,7 @@ static volatile sig_atomic_t is_child, interrupted;
 static void fork_in_checkpoint(int signal)
 {
 	(void)signal;
-	if (!cpf_thread_v2_.busy || interrupted == FORKS)
+	if (!own_ring()->busy || interrupted == FORKS)
 		return;
 	interrupted++;
 	is_child = !fork();
@@ -414,7 +471,7 @@ static void scribble_entries(void)
 	for (int i = 0; i < 20; i++) {
 		spans("scribbled", SPANS);
 		fill(own_ring()->halves + i, 1000, i);
-		fill(own_ring()->halves + cpf_channel_.setup->half_bytes + i, 1000, i);
+		fill(own_ring()->halves + cpf_channel_.kept->setup->half_bytes + i, 1000, i);
 		await_visit();
 	}
 }
@@ -449,6 +506,26 @@ static void scribble_table(void)
 	}
 }
 
+static void *bystand_apart(void *other)
+{
+	bystand(NULL);
+	if (find_ring() == other)
+		errx(1, "two threads have one ring");
+	return NULL;
+}
+
+/* The ring seems free while its thread lives. */
+static void scribble_owner(void)
+{
+	struct cpf_thread_ *own = own_ring();
+	pthread_t thread;
+
+	own->ring->tid = 0;
+	if (pthread_create(&thread, NULL, bystand_apart, own) || pthread_join(thread, NULL))
+		errx(1, "cannot run a thread");
+	has_ring();
+}
+
 static void truncates(void)
 {
 	if (!ftruncate(CPF_SHARED_FD_, 0) || errno != EPERM)
@@ -481,6 +558,7 @@ static const struct {
 	{ "two-turns", two_turns },
 #ifndef WITHOUT_DLOPEN
 	{ "library-vfork", library_vforks },
+	{ "reload", reloads },
 #endif
 	{ "stops", stops },
 	{ "crash", crash },
@@ -499,6 +577,7 @@ static const struct {
 	{ "scribble-head", scribble_head },
 	{ "scribble-turn", scribble_turn },
 	{ "scribble-table", scribble_table },
+	{ "scribble-owner", scribble_owner },
 	{ "truncate", truncates },
 	{ "close", closes },
 };
