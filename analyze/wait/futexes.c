@@ -58,10 +58,15 @@ static bool is_join(const struct model *model, task_id task, const struct blocke
 	       waker->died_ns && waker->died_ns - sleep->range.end_ns < EXIT_NS;
 }
 
+/* A condition variable or a read-write lock has two futexes, whose addresses differ in this. */
+static uint64_t other_word_bit(const struct blocked *sleep)
+{
+	return command_of(sleep) == FUTEX_WAIT_BITSET ? 4 : 0;
+}
+
 static char *futex_name(const struct blocked *sleep, const struct object_note *note)
 {
-	/* The two words of a condition variable get one name. */
-	uint64_t mask = command_of(sleep) == FUTEX_WAIT_BITSET ? ~UINT64_C(4) : UINT64_MAX;
+	uint64_t mask = ~other_word_bit(sleep); /* both get one name */
 
 	if (!note)
 		return NULL;
@@ -185,6 +190,13 @@ struct release wait_log_next_release(const struct wait_log *log, task_id task,
 	struct release release =
 		next_wake(log, (struct futex_wake){ blocked->argument, time_ns + 1, tgid });
 
+	if (blocked->futex_use != FUTEX_USE_MUTEX && other_word_bit(blocked)) {
+		uint64_t address = blocked->argument ^ other_word_bit(blocked);
+		struct release other =
+			next_wake(log, (struct futex_wake){ address, time_ns + 1, tgid });
+
+		release = other.time_ns < release.time_ns ? other : release;
+	}
 	reach_need(log->model->reach, (struct range){ time_ns, release.time_ns });
 	if (release.task && objects_paused(log->objects, EVIDENCE_FUTEXES,
 					   (struct range){ time_ns, release.time_ns }))

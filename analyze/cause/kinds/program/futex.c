@@ -6,15 +6,20 @@ static bool classify(G_GNUC_UNUSED const void *log, const struct wait *wait, str
 {
 	const struct blocked *blocked = blocked_in(wait);
 
-	if (site_of_wait(blocked) != SITE_FUTEX ||
-	    follow_ender(wait, blocked, claim) == ENDED_BY_TIMER)
+	if (site_of_wait(blocked) != SITE_FUTEX)
+		return false;
+
+	/* A waiter for the GIL times out every 5 ms, only to ask the holder for it. */
+	if (follow_ender(wait, blocked, claim) == ENDED_BY_TIMER &&
+	    blocked->futex_use != FUTEX_USE_GIL)
 		return false;
 	claim->mechanism = blocked->futex_use;
 	claim->object = blocked->object;
-	if (blocked->futex_use != FUTEX_USE_MUTEX)
+	if (!blocked_on_lock(blocked))
 		return true;
 
-	/* A mutex may change hands while a task sleeps. Each holder wakes it when it lets go. */
+	/* A lock may change hands while a task sleeps. Each holder wakes a waiter when it lets go.
+	 */
 	struct release release = wait_log_next_release(
 		wait->model->cause_logs->waits, wait->link->task, blocked, wait->range.start_ns);
 

@@ -72,6 +72,32 @@ static void timeouts_of_the_gil_belong_to_its_holder(G_GNUC_UNUSED void **state)
 	assert_wait(stage, 75, "futex(GIL) 11:work");
 }
 
+/* PEER wakes OTHER through either word of the variable, and OTHER holds the lock only briefly. */
+static void a_waiter_is_no_holder_of_a_lock_with_two_words(G_GNUC_UNUSED void **state)
+{
+	const struct object_note *locks[] = { VARIABLE("_PyRuntime", 440, 100000),
+					      VARIABLE("table", 8, 56) };
+	const char *const chains[] = { "futex(GIL) 11:work", "futex(table) 11:work" };
+
+	for (int i = 0; i < 4; i++) {
+		g_autoptr(stage) stage =
+			PLAY_WAITS(locks[i / 2], AWAIT(105, 2, OTHER), AWAIT(110, 0, APP),
+				   EXTRA(170, 1, PEER, "sys_enter_futex", AT + i % 2 * 4,
+					 FUTEX_WAKE_PRIVATE, 1),
+				   WOKEN(170, 1, PEER, OTHER, 2), RELEASE(190, 2, OTHER, APP, 0));
+
+		assert_wait(stage, 80, chains[i / 2]);
+	}
+}
+
+static void a_wait_for_the_gil_that_times_out_is_still_one(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(stage) stage = PLAY_WAITS(VARIABLE("_PyRuntime", 440, 100000), AWAIT(110, 0, APP),
+					    TIMER_WAKES(170, APP, 0));
+
+	assert_wait(stage, 60, "futex(GIL)");
+}
+
 static void a_timeout_stays_one_if_the_task_did_something_after_it(G_GNUC_UNUSED void **state)
 {
 	g_autoptr(stage) stage = PLAY_WAITS(VARIABLE("ready", 40, 48), AWAIT(110, 0, APP),
@@ -138,6 +164,8 @@ int main(void)
 		cmocka_unit_test(a_mutex_that_changed_hands_is_one_cause_with_each_holder),
 		cmocka_unit_test(the_variable_tells_the_use),
 		cmocka_unit_test(timeouts_of_the_gil_belong_to_its_holder),
+		cmocka_unit_test(a_waiter_is_no_holder_of_a_lock_with_two_words),
+		cmocka_unit_test(a_wait_for_the_gil_that_times_out_is_still_one),
 		cmocka_unit_test(a_timeout_stays_one_if_the_task_did_something_after_it),
 		cmocka_unit_test(the_sender_of_a_signal_is_no_holder),
 		cmocka_unit_test(a_call_before_a_pause_names_no_object),
