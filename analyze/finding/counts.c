@@ -3,17 +3,24 @@
 #include "base/text.h"
 #include "finding/label.h"
 
+/* A few intervals far above the upper mode may hold most of the extra time, whose cause follows. */
+static void say_modes(GString *text, const struct group *group, const char *name)
+{
+	g_string_append_printf(text, "%s has two modes: %s of %s intervals were slow, at about %s",
+			       name, text_count(group->slow).s, text_count(group_complete(group)).s,
+			       text_duration(group->upper_mode_ns).s);
+	if (group->wall.max_ns / 2 > group->upper_mode_ns)
+		g_string_append_printf(text, " but up to %s", text_duration(group->wall.max_ns).s);
+	g_string_append_printf(text, ", and the others took about %s.",
+			       text_duration(group->typical_ns).s);
+}
+
 static void say_slow(GString *text, const struct group *group, const char *name, const char *about)
 {
 	struct word slow = text_count(group->slow), complete = text_count(group_complete(group));
 
 	if (group->upper_mode_ns)
-		g_string_append_printf(text,
-				       "%s has two modes: %s of %s intervals were slow, at about "
-				       "%s, and the others took about %s.",
-				       name, slow.s, complete.s,
-				       text_duration(group->upper_mode_ns).s,
-				       text_duration(group->typical_ns).s);
+		say_modes(text, group, name);
 	else if (group->kind == GROUP_REQUEST && !group->by)
 		g_string_append_printf(
 			text, "%s of %s %s requests %s slow (over %s; the median is %s%s).", slow.s,

@@ -354,7 +354,22 @@ static void two_modes_are_compared_with_each_other(G_GNUC_UNUSED void **state)
 		assert_int_equal(number_at(report, "groups.0.slow.count"), cases[i][0]);
 		assert_string_equal(text_at(report, "groups.0.slow.causes.0.comm"), "hog");
 		assert_contains(text_at(report, "groups.0.verdict"), "two modes");
+		assert_lacks(text_at(report, "groups.0.verdict"), "but up to");
 	}
+}
+
+static void an_interval_far_above_the_upper_mode_is_told(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(GString) marks = g_string_new("B|10|work 900000 E|10 1");
+
+	for (int i = 0; i < 40; i++)
+		g_string_append_printf(marks, " B|10|work %d E|10 1", i % 5 ? 4000 : 1000);
+
+	g_autoptr(json_t) report = report_of(script_save_marks(marks->str, 1), "");
+
+	assert_contains(
+		text_at(report, "groups.0.verdict"),
+		"33 of 41 intervals were slow, at about 4.000 ms but up to 900.000 ms, and");
 }
 
 static json_t *diff_of(const char *old, const char *new)
@@ -428,6 +443,7 @@ int main(void)
 		cmocka_unit_test(with_no_checkpoints_every_thread_is_judged),
 		cmocka_unit_test(worst_takes_a_longer_incomplete_interval),
 		cmocka_unit_test(two_modes_are_compared_with_each_other),
+		cmocka_unit_test(an_interval_far_above_the_upper_mode_is_told),
 		cmocka_unit_test(diff_compares_the_slow_share),
 		cmocka_unit_test(diff_clears_no_run_that_hangs_or_is_partial),
 	};
