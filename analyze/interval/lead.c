@@ -1,5 +1,11 @@
 #include "interval/lead.h"
 
+/* Requests named "NAME (job)" are the work that those named NAME hand to a pool. */
+#define JOB_SUFFIX " (job)"
+
+/* With this share of their owners' lost time, jobs tell why that was lost. */
+#define JOB_LEADS_PERCENT 75
+
 /* What a group is measured against, besides its own typical interval. */
 struct baselines {
 	/* From a checkpoint's name to the commonest group that starts there, or that ends there. */
@@ -89,6 +95,20 @@ static bool outweighs(const struct group *later, const struct group *lead)
 	return later->total_ns / (in_loop ? 10 : 1) > lead->total_ns;
 }
 
+static size_t job_or_owner(const struct selection *selection, size_t owner_index, uint64_t owner_ns,
+			   const struct baselines *baselines)
+{
+	const struct group *owner = selection_group(selection, owner_index), *group;
+	g_autofree char *name = g_strconcat(owner->from, JOB_SUFFIX, NULL);
+
+	for (size_t i = 0; (group = selection_group(selection, i)); i++)
+		if (group->kind == GROUP_REQUEST && g_str_equal(group->from, name) &&
+		    !g_strcmp0(group->value, owner->value) &&
+		    lost_ns(group, baselines) / JOB_LEADS_PERCENT >= owner_ns / 100)
+			return i;
+	return owner_index;
+}
+
 size_t lead_choose(const struct selection *selection)
 {
 	g_autoptr(GHashTable) from = g_hash_table_new(g_str_hash, g_str_equal);
@@ -115,5 +135,7 @@ size_t lead_choose(const struct selection *selection)
 			index = i;
 		}
 	}
-	return index;
+	return most_ns && lead->kind == GROUP_REQUEST
+		       ? job_or_owner(selection, index, most_ns, &baselines)
+		       : index;
 }

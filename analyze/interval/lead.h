@@ -5,6 +5,6 @@
 
 /*
  * The index of the group that lost most time, or else took most; 0 if there are none. A loop's way
- * back leads only if there is no other group.
+ * back leads only if there is no other group. A request's jobs may lead in its place.
  */
 size_t lead_choose(const struct selection *selection);

@@ -228,6 +228,34 @@ static json_t *warning_of(json_t *json, const char *code)
 	return NULL;
 }
 
+/* The last of ten requests takes 40 ms longer, and its job has `job_us` of that. */
+static char *verdict_with_job(int job_us)
+{
+	GString *text = start_capture();
+
+	for (int round = 0; round < 10; round++) {
+		int us = round * ROUND_US, is_last = round == 9;
+
+		LINE(text, us, ACCEPTOR, "S|10|get|1");
+		LINE(text, us + 10, FIRST, "S|10|get (job)|2");
+		LINE(text, us + 100 + is_last * job_us, FIRST, "F|10|get (job)|2");
+		LINE(text, us + 200 + is_last * 40000, ACCEPTOR, "F|10|get|1");
+	}
+
+	g_autofree char *trace = save(text, "jobs.txt");
+	g_autoptr(outcome) report = shell(CPFTRACE " report %s", trace);
+
+	return g_steal_pointer(&report->out);
+}
+
+static void a_job_leads_if_it_lost_most_of_what_its_owner_did(G_GNUC_UNUSED void **state)
+{
+	g_autofree char *most = verdict_with_job(31000), *less = verdict_with_job(29000);
+
+	assert_contains(most, "1 of 10 get (job) requests was slow");
+	assert_contains(less, "1 of 10 get requests was slow");
+}
+
 static void a_bad_id_is_named_and_spoils_no_other(G_GNUC_UNUSED void **state)
 {
 	const char *trace = script_save_marks(
@@ -449,6 +477,7 @@ int main(void)
 		cmocka_unit_test(cookies_are_unique_only_for_one_name),
 		cmocka_unit_test(two_ends_beside_a_suspended_request_need_no_path),
 		cmocka_unit_test(a_request_from_before_the_trace_keeps_its_worker),
+		cmocka_unit_test(a_job_leads_if_it_lost_most_of_what_its_owner_did),
 		cmocka_unit_test(a_bad_id_is_named_and_spoils_no_other),
 		cmocka_unit_test(a_request_that_hangs_in_the_queue_keeps_its_legs),
 		cmocka_unit_test(of_two_threads_the_one_that_leaves_last_is_followed),
