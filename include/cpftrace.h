@@ -332,24 +332,28 @@ static int cpf_prctl_(int option, ...) __attribute__((__weakref__("prctl")));
 #else
 #define CPF_CLOEXEC_ __O_CLOEXEC
 #endif
+
+/* ThreadSanitizer cannot see that the recorder stands between two threads that have one ring. */
+#if defined(__SANITIZE_THREAD__)
+#define CPF_CHECKS_RACES_ 1
+#elif defined(__has_feature)
+#define CPF_CHECKS_RACES_ __has_feature(thread_sanitizer)
+#else
+#define CPF_CHECKS_RACES_ 0
+#endif
+
 #define CPF_CLOCK_MONOTONIC_ 1
 #define CPF_CLOCK_THREAD_ 3
 #define CPF_AT_BASE_ 7
 #define CPF_AT_SECURE_ 23
 #define CPF_UNKNOWN_ (~CPF_CAST_(cpf_u64_, 0))
 #define CPF_REDIRECTS_ 64
-#define CPF_DROPPERS_ 256
+#define CPF_TIDS_ (1 << 22) /* PID_MAX_LIMIT */
 #define CPF_RING_HINTS_ 4096
 #define CPF_KEPT_LAYOUT_ 1 /* changes with struct cpf_kept_ and the structs in it */
 
 typedef long cpf_call_(long, ...);
 typedef int cpf_clock_(int id, unsigned long *now);
-
-/* The messages of one thread that found no room since the last that was sent. */
-struct cpf_drops_ {
-	int tid; /* 0 if free */
-	unsigned int count;
-};
 
 /* The thread that has the ring with the same index, or had it. */
 struct cpf_thread_ {
@@ -377,7 +381,7 @@ struct cpf_thread_ {
 struct cpf_kept_ {
 	struct cpf_setup_ *setup;
 	struct cpf_shared_ *shared;
-	struct cpf_drops_ drops[CPF_DROPPERS_];
+	unsigned int *drops; /* by tid: the messages not sent since the last that was; or NULL */
 
 	/* With --fast-checkpoints. */
 	long *process;				   /* as in struct cpf_state_ */
@@ -400,7 +404,7 @@ struct cpf_state_ {
 	struct cpf_marker_ marker;
 	struct cpf_kept_ *kept;	    /* NULL under a recorder that offers no shared memory */
 	struct cpf_shared_ *shared; /* the same */
-	struct cpf_drops_ own_drops[CPF_DROPPERS_]; /* used only then */
+	unsigned int *own_drops;    /* used only then */
 	void (*trap)(const char *line);
 	unsigned int slots, has_vdso;
 	unsigned int seccomp; /* as in the shared file, but of this process from its start */
@@ -409,6 +413,7 @@ struct cpf_state_ {
 	unsigned long real[2], ours[2], redirects;
 	unsigned long *entries[CPF_REDIRECTS_], old_values[CPF_REDIRECTS_];
 	int is_library;
+	int has_pointer; /* to one of the two, in data, where it is not redirected */
 
 	/* With --fast-checkpoints. A fork zeroes *process: the pid, or -1 if it can use no ring. */
 	long *process;
@@ -497,41 +502,43 @@ static __inline__ int cpf_put_in_ring_(struct cpf_slot_ *slot, const char *line)
 	return 1;
 }
 
-/* The count of a thread, or with 0 a free one; NULL if there is none. */
-static __inline__ struct cpf_drops_ *cpf_drops_of_(int tid)
+static __inline__ void *cpf_map_zeros_(size_t bytes)
 {
-	struct cpf_drops_ *all =
-		cpf_channel_.kept ? cpf_channel_.kept->drops : cpf_channel_.own_drops;
-	struct cpf_drops_ *it;
+	void *start = mmap(CPF_NULL_, bytes, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | 0x20 /* MAP_ANONYMOUS */, -1, 0);
 
-	for (it = all; it < all + CPF_DROPPERS_; it++)
-		if (__atomic_load_n(&it->tid, __ATOMIC_ACQUIRE) == tid)
-			return it;
-	return CPF_NULL_;
+	return start == MAP_FAILED ? CPF_NULL_ : start;
 }
 
-/* With no count free, the message is only in the recording's total of lost ones. */
-static __inline__ void cpf_count_drop_(struct cpf_drops_ *drops, int tid)
+/* A thread's count of dropped messages. NULL until the process's first drop, which makes them. */
+static __inline__ unsigned int *cpf_drops_of_(int tid, int make)
 {
-	while (!drops && (drops = cpf_drops_of_(0)))
-		if (!__sync_bool_compare_and_swap(&drops->tid, 0, tid))
-			drops = CPF_NULL_;
-	if (drops)
-		drops->count++;
+	unsigned int **all =
+		cpf_channel_.kept ? &cpf_channel_.kept->drops : &cpf_channel_.own_drops;
+	unsigned int *counts = __atomic_load_n(all, __ATOMIC_ACQUIRE);
+
+	if (!counts && make) {
+		counts = CPF_CAST_(unsigned int *, cpf_map_zeros_(CPF_TIDS_ * sizeof(*counts)));
+		if (counts && !__sync_bool_compare_and_swap(all, CPF_NULL_, counts))
+			munmap(counts, CPF_TIDS_ * sizeof(*counts));
+		counts = __atomic_load_n(all, __ATOMIC_ACQUIRE);
+	}
+	return counts ? &counts[tid % CPF_TIDS_] : CPF_NULL_;
 }
 
 static __inline__ int cpf_send_(long fd, int is_pipe, struct cpf_slot_ *slot, const char *line)
 {
 	char message[CPF_LONGEST_LINE_ + 144];
-	struct cpf_drops_ *drops;
+	unsigned int *drops;
 	long sent;
+	int arrived;
 	char *at = cpf_put_text_(message, "cpftrace:v1 ");
 
 	slot->pid = CPF_CAST_(int, cpf_syscall_(SYS_getpid));
 	slot->tid = CPF_CAST_(int, cpf_syscall_(SYS_gettid));
 	cpf_read_clocks_(slot);
-	drops = cpf_drops_of_(slot->tid);
-	slot->dropped = drops ? drops->count : 0;
+	drops = cpf_drops_of_(slot->tid, 0);
+	slot->dropped = drops ? *drops : 0;
 	at = cpf_put_number_(at, CPF_CAST_(cpf_u64_, slot->pid), ' ');
 	at = cpf_put_number_(at, CPF_CAST_(cpf_u64_, slot->tid), ' ');
 	at = cpf_put_number_(at, slot->time_ns, ' ');
@@ -545,15 +552,11 @@ static __inline__ int cpf_send_(long fd, int is_pipe, struct cpf_slot_ *slot, co
 	else
 		sent = cpf_syscall_(SYS_sendto, fd, message, at - message,
 				    MSG_DONTWAIT | MSG_NOSIGNAL, 0L, 0L);
-	if (sent < 0 && !cpf_put_in_ring_(slot, line)) {
-		cpf_count_drop_(drops, slot->tid);
-		return 0;
-	}
-	if (drops) {
-		drops->count = 0;
-		__atomic_store_n(&drops->tid, 0, __ATOMIC_RELEASE);
-	}
-	return 1;
+	arrived = sent >= 0 || cpf_put_in_ring_(slot, line);
+	drops = arrived && !slot->dropped ? CPF_NULL_ : cpf_drops_of_(slot->tid, 1);
+	if (drops)
+		*drops = arrived ? 0 : *drops + 1;
+	return arrived;
 }
 
 static __inline__ int cpf_write_(long fd, const struct stat *file, struct cpf_slot_ *slot,
@@ -618,14 +621,6 @@ static __inline__ unsigned int cpf_seccomp_(void)
 
 	return shared ? cpf_channel_.seccomp | __atomic_load_n(&shared->seccomp, __ATOMIC_SEQ_CST)
 		      : 0;
-}
-
-static __inline__ void *cpf_map_zeros_(size_t bytes)
-{
-	void *start = mmap(CPF_NULL_, bytes, PROT_READ | PROT_WRITE,
-			   MAP_PRIVATE | 0x20 /* MAP_ANONYMOUS */, -1, 0);
-
-	return start == MAP_FAILED ? CPF_NULL_ : start;
 }
 
 static __inline__ void *cpf_map_shared_(const struct cpf_setup_ *setup, size_t offset, size_t bytes,
@@ -783,13 +778,14 @@ static __inline__ struct cpf_thread_ *cpf_ask_for_ring_(int libc_tid)
 	return thread;
 }
 
-/* `tid` is 0 if libc does not tell it. */
+/* `tid` is 0 if libc does not tell it. Once the recorder has gone, a dead thread keeps its ring. */
 CPF_INLINE_ int cpf_is_own_ring_(size_t index, int tid)
 {
 	const struct cpf_thread_ *thread = &cpf_channel_.kept->threads[index];
 
 	return __atomic_load_n(&cpf_channel_.shared->rings[index].tid, __ATOMIC_RELAXED) == tid &&
-	       tid && thread->tid == tid && thread->pid == *cpf_channel_.process;
+	       tid && thread->tid == tid && thread->pid == *cpf_channel_.process &&
+	       pthread_equal(thread->self, pthread_self());
 }
 
 static __attribute__((__noinline__)) struct cpf_thread_ *cpf_find_thread_(int tid)
@@ -1219,27 +1215,6 @@ static __inline__ void cpf_redirect_entry_(const struct cpf_object_ *object, uns
 	}
 }
 
-/* Whether a pointer in an object's data can be written, and the program has not set it anew. */
-static __inline__ int cpf_is_plain_pointer_(const struct cpf_object_ *object,
-					    const unsigned long *entry, int is_syscall)
-{
-	unsigned long address = CPF_BITS_(unsigned long, entry);
-	const struct cpf_segment_ *segment = cpf_segment_of_(object, 1 /* PT_LOAD */, address);
-
-	return segment && segment->flags & 2 /* PF_W */ && !(address % sizeof(*entry)) &&
-	       (*entry == cpf_channel_.real[is_syscall] || *entry == cpf_channel_.ours[is_syscall]);
-}
-
-static __inline__ void cpf_redirect_import_(const struct cpf_object_ *object, unsigned long *entry,
-					    const char *name, int in_data, int undo)
-{
-	int is_syscall = !strcmp(name, "syscall");
-
-	if ((is_syscall || !strcmp(name, "prctl")) &&
-	    (!in_data || cpf_is_plain_pointer_(object, entry, is_syscall)))
-		cpf_redirect_entry_(object, entry, is_syscall, undo);
-}
-
 /*
  * vfork returns twice on one stack frame, so no function can wrap it. This x86-64 code takes its
  * place: endbr64; mov $count, %rax; lock incl (%rax); mov $vfork, %rax; jmp *%rax. It has a page of
@@ -1321,11 +1296,17 @@ static __inline__ void cpf_visit_table_(const struct cpf_object_ *object, const 
 		if (!in_data && (at[1] & 0xffffffff) - CPF_GLOB_DAT_ > 1)
 			continue;
 		name = names + *symbol;
-		if (action != CPF_COUNT_VFORKS_)
-			cpf_redirect_import_(object, entry, name, in_data, action == CPF_UNDO_);
-		else if (!strcmp(name, "vfork") && !cpf_is_weak_(symbol) &&
-			 (in_data || !cpf_count_vforks_(object, entry)))
-			cpf_channel_.kept->has_vfork = 1;
+		if (action == CPF_COUNT_VFORKS_) {
+			if (!strcmp(name, "vfork") && !cpf_is_weak_(symbol) &&
+			    (in_data || !cpf_count_vforks_(object, entry)))
+				cpf_channel_.kept->has_vfork = 1;
+		} else if (!strcmp(name, "prctl") || !strcmp(name, "syscall")) {
+			if (in_data) /* the program may have copied it, or protected its page */
+				cpf_channel_.has_pointer = 1;
+			else
+				cpf_redirect_entry_(object, entry, name[0] == 's',
+						    action == CPF_UNDO_);
+		}
 	}
 }
 
@@ -1362,7 +1343,8 @@ static __inline__ int cpf_redirect_(void)
 	cpf_channel_.real[1] = CPF_BITS_(unsigned long, cpf_dlsym_(next, "syscall"));
 	cpf_channel_.ours[0] = CPF_BITS_(unsigned long, cpf_on_prctl_);
 	cpf_channel_.ours[1] = CPF_BITS_(unsigned long, cpf_on_syscall_);
-	return cpf_channel_.real[0] && cpf_channel_.real[1] && !cpf_visit_imports_(CPF_REDIRECT_);
+	return cpf_channel_.real[0] && cpf_channel_.real[1] && !cpf_visit_imports_(CPF_REDIRECT_) &&
+	       !cpf_channel_.has_pointer;
 }
 
 /* A reference to glibc's newer symbols would keep a program from loading with an older glibc. */
@@ -1558,10 +1540,10 @@ static __inline__ void *cpf_map_shared_(const struct cpf_setup_ *setup, size_t o
 }
 
 /* The next number in a line of /proc/self/maps, and the text after the byte that ends it. */
-static __inline__ const char *cpf_get_hex_(const char *at, cpf_u64_ *number)
+static __inline__ const char *cpf_get_hex_(const char *at, unsigned long *number)
 {
 	for (*number = 0; (*at >= '0' && *at <= '9') || (*at >= 'a' && *at <= 'f'); at++)
-		*number = *number * 16 + (*at & 15) + (*at > '9' ? 9 : 0);
+		*number = *number * 16 + (*at & 15) + (*at > '9' ? 9U : 0U);
 	return at + !!*at;
 }
 
@@ -1569,7 +1551,8 @@ static __inline__ const char *cpf_get_hex_(const char *at, cpf_u64_ *number)
 static __inline__ struct cpf_kept_ *cpf_kept_in_line_(const char *line,
 						      const struct cpf_file_ *file)
 {
-	cpf_u64_ start, end, offset, major_number, minor_number, inode;
+	unsigned long start, end, offset, major_number, minor_number;
+	cpf_u64_ inode;
 	const char *at = cpf_get_hex_(cpf_get_hex_(line, &start), &end);
 	const struct cpf_sign_ *sign = CPF_BITS_(struct cpf_sign_ *, start);
 
@@ -1588,7 +1571,8 @@ static __inline__ struct cpf_kept_ *cpf_kept_in_line_(const char *line,
 
 static __inline__ struct cpf_kept_ *cpf_find_kept_(const struct cpf_file_ *file)
 {
-	char text[1024], line[96];
+	char text[1024] = "",
+	     line[96]; /* zeroed for MemorySanitizer, which does not see the read */
 	long fd = cpf_open_("/proc/self/maps", O_RDONLY), bytes, i;
 	struct cpf_kept_ *kept = CPF_NULL_;
 	size_t length = 0;
@@ -1656,7 +1640,7 @@ static __inline__ unsigned int cpf_first_seccomp_(int filtered, int known)
 
 static __attribute__((__noinline__)) void cpf_use_setup_(struct cpf_setup_ *setup)
 {
-	char status[4096];
+	char status[4096] = "";
 	struct cpf_kept_ *kept = cpf_find_kept_(&setup->shared_file);
 	cpf_u64_ filters;
 	int filtered;
@@ -1681,7 +1665,7 @@ static __attribute__((__noinline__)) void cpf_use_setup_(struct cpf_setup_ *setu
 		cpf_channel_.trap =
 			CPF_BITS_(void (*)(const char *), CPF_BITS_(unsigned long, setup->code));
 	cpf_channel_.seccomp = cpf_first_seccomp_(filtered, !!strstr(status, "\nSeccomp:"));
-	if (setup->half_bytes && !cpf_seccomp_())
+	if (setup->half_bytes && !cpf_seccomp_() && !CPF_CHECKS_RACES_)
 		cpf_offer_rings_(kept);
 }
 

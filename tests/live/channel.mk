@@ -1,5 +1,5 @@
 CONFINED := $(BUILD)/tests/live/channel/confined
-TEST_PROGRAMS += $(CONFINED) $(CONFINED)-static $(CONFINED)-host $(CONFINED).so
+TEST_PROGRAMS += $(CONFINED) $(CONFINED)-static $(CONFINED)-pointer $(CONFINED)-host $(CONFINED).so
 CONFINED_CC = $(CC) -std=gnu11 -O2 -g -D_GNU_SOURCE -Iinclude $(WARNINGS) $(WERROR) -o $@ $< -pthread
 
 $(CONFINED): tests/live/channel/confined.c include/cpftrace.h | $(AFTER_DEPS)
@@ -8,6 +8,9 @@ $(CONFINED): tests/live/channel/confined.c include/cpftrace.h | $(AFTER_DEPS)
 
 $(CONFINED)-static: tests/live/channel/confined.c $(CONFINED)
 	$(CONFINED_CC) -static -DSTATIC
+
+$(CONFINED)-pointer: tests/live/channel/confined.c $(CONFINED)
+	$(CONFINED_CC) -DBY_POINTER
 
 # The checkpoints are in a plugin, and the program that confines itself has none.
 $(CONFINED)-host: tests/live/channel/confined.c $(CONFINED)

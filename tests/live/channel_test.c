@@ -62,7 +62,6 @@ static const struct {
 } cases[] = {
 	{ CONFINED " strict work", STRICT_SPANS },
 	{ CONFINED " strict-by-syscall work", STRICT_SPANS },
-	{ CONFINED " strict-by-pointer work", STRICT_SPANS },
 	{ CONFINED " only-exit work", SPANS },
 	{ CONFINED " no-fstat work", SPANS },
 	{ CONFINED " no-writes fork work", SPANS },
@@ -90,6 +89,16 @@ static void root_records_every_checkpoint(G_GNUC_UNUSED void **state)
 		if (spans_in(report) != SPANS || lost_in(report))
 			fail_msg("%s: checkpoints are missing", cases[i].command);
 	}
+}
+
+static void a_request_for_seccomp_through_a_pointer_kills_nothing(G_GNUC_UNUSED void **state)
+{
+	need_tracing();
+
+	g_autoptr(json_t) report =
+		record(scratch_trace(), "--minimal", CONFINED "-pointer strict-by-pointer work");
+
+	assert_int_equal(spans_in(report), SPANS);
 }
 
 /* Where the vDSO has no clock, as in an emulator, more are lost. */
@@ -285,6 +294,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(root_records_every_checkpoint),
+		cmocka_unit_test(a_request_for_seccomp_through_a_pointer_kills_nothing),
 		cmocka_unit_test(without_root_each_is_recorded_or_counted),
 		cmocka_unit_test(another_user_finds_the_setup_by_its_path),
 		cmocka_unit_test(a_filter_may_come_while_another_thread_passes_checkpoints),

@@ -86,6 +86,7 @@ static void every_span_arrives(G_GNUC_UNUSED void **state)
 		{ SUBJECT " crowd", 300 * SPANS },
 		{ PIC " work fork has-ring", 3 * SPANS },
 		{ PIC " work raw-fork has-no-ring", 3 * SPANS },
+		{ PIC " work inherit-tid work", 2 * SPANS },
 		{ PIC " churn has-ring", 30 * SPANS },
 		{ PIC " crowd", 300 * SPANS },
 		{ CONFINED " work only-exit work", 40 },

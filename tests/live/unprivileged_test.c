@@ -192,7 +192,7 @@ static void plain_lines_are_approximate(G_GNUC_UNUSED void **state)
 
 static void a_full_socket_neither_blocks_nor_goes_unnoticed(G_GNUC_UNUSED void **state)
 {
-	static const char *const programs[] = { "flood", "flood-and-go-on" };
+	static const char *const programs[] = { "flood", "flood-and-go-on", "flood-after-others" };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
 		g_autofree char *command = g_strconcat(

@@ -45,10 +45,31 @@ static void flood(void)
 static void flood_and_go_on(void)
 {
 	flood();
-	while (cpf_drops_of_(gettid())) {
+	while (*cpf_drops_of_(gettid(), 1)) {
 		usleep(1000);
 		cpf_checkpoint("tick");
 	}
+}
+
+static void *tick(void *count)
+{
+	for (int i = 0; i < *(int *)count; i++)
+		cpf_checkpoint("tick");
+	return NULL;
+}
+
+/* Hundreds of threads end with a drop that they never told, before this one drops any. */
+static void flood_after_others(void)
+{
+	cpf_checkpoint("tick");
+	kill(getppid(), SIGSTOP);
+	for (int i = 0; i < 300; i++) {
+		pthread_t thread;
+
+		pthread_create(&thread, NULL, tick, &(int){ i ? 1 : FLOOD });
+		pthread_join(thread, NULL);
+	}
+	flood_and_go_on();
 }
 
 static void orphan(void)
@@ -72,6 +93,7 @@ int main(int argc, char **argv)
 			 { "closed", closed },
 			 { "flood", flood },
 			 { "flood-and-go-on", flood_and_go_on },
+			 { "flood-after-others", flood_after_others },
 			 { "orphan", orphan } };
 
 	for (size_t i = 0; argc == 2 && i < sizeof(programs) / sizeof(*programs); i++) {

@@ -68,12 +68,15 @@ static void strict_by_syscall(void)
 	must(syscall(SYS_seccomp, SECCOMP_SET_MODE_STRICT, 0, NULL));
 }
 
+/* Its own build, since the pointer changes how all checkpoints go. */
+#ifdef BY_POINTER
 static void strict_by_pointer(void)
 {
 	static long (*volatile call)(long, ...) = syscall;
 
 	must(call(SYS_seccomp, SECCOMP_SET_MODE_STRICT, 0, NULL));
 }
+#endif
 
 static void allow_only_exit(void)
 {
@@ -229,7 +232,9 @@ static const struct {
 	{ "work", work },
 	{ "strict", strict },
 	{ "strict-by-syscall", strict_by_syscall },
+#ifdef BY_POINTER
 	{ "strict-by-pointer", strict_by_pointer },
+#endif
 	{ "only-exit", allow_only_exit },
 	{ "no-writes", forbid_writes },
 	{ "no-fstat", refuse_fstat },

@@ -526,6 +526,15 @@ static void scribble_owner(void)
 	has_ring();
 }
 
+/* Stands for a dead thread that had this tid, and whose stack is gone. */
+static void inherit_tid(void)
+{
+	struct cpf_thread_ *dead = own_ring();
+
+	dead->self = 0;
+	dead->cpu = NULL;
+}
+
 static void truncates(void)
 {
 	if (!ftruncate(CPF_SHARED_FD_, 0) || errno != EPERM)
@@ -578,6 +587,7 @@ static const struct {
 	{ "scribble-turn", scribble_turn },
 	{ "scribble-table", scribble_table },
 	{ "scribble-owner", scribble_owner },
+	{ "inherit-tid", inherit_tid },
 	{ "truncate", truncates },
 	{ "close", closes },
 };
