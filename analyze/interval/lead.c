@@ -95,8 +95,30 @@ static bool outweighs(const struct group *later, const struct group *lead)
 	return later->total_ns / (in_loop ? 10 : 1) > lead->total_ns;
 }
 
-static size_t job_or_owner(const struct selection *selection, size_t owner_index, uint64_t owner_ns,
-			   const struct baselines *baselines)
+/* What the slow jobs lost while an owner was slow. The ended ones of both are in order of start. */
+static uint64_t lost_within(const struct group *jobs, const struct group *owners)
+{
+	uint64_t lost_ns = 0, slow_until_ns = 0;
+
+	for (size_t i = 0, next = 0; i < group_ended(jobs); i++) {
+		const struct interval *job = group_interval(jobs, i);
+
+		for (; next < group_ended(owners) &&
+		       group_interval(owners, next)->range.start_ns <= job->range.start_ns;
+		     next++)
+			if (interval_is_slow(owners, group_interval(owners, next)))
+				slow_until_ns = MAX(slow_until_ns,
+						    group_interval(owners, next)->range.end_ns);
+
+		uint64_t ns = range_ns(range_clip(job->range, (struct range){ 0, slow_until_ns }));
+
+		if (interval_is_slow(jobs, job))
+			lost_ns += ns - MIN(ns, jobs->typical_ns);
+	}
+	return lost_ns;
+}
+
+static size_t job_or_owner(const struct selection *selection, size_t owner_index, uint64_t owner_ns)
 {
 	const struct group *owner = selection_group(selection, owner_index), *group;
 	g_autofree char *name = g_strconcat(owner->from, JOB_SUFFIX, NULL);
@@ -104,7 +126,7 @@ static size_t job_or_owner(const struct selection *selection, size_t owner_index
 	for (size_t i = 0; (group = selection_group(selection, i)); i++)
 		if (group->kind == GROUP_REQUEST && g_str_equal(group->from, name) &&
 		    !g_strcmp0(group->value, owner->value) &&
-		    lost_ns(group, baselines) / JOB_LEADS_PERCENT >= owner_ns / 100)
+		    100 * (double)lost_within(group, owner) >= JOB_LEADS_PERCENT * (double)owner_ns)
 			return i;
 	return owner_index;
 }
@@ -135,7 +157,6 @@ size_t lead_choose(const struct selection *selection)
 			index = i;
 		}
 	}
-	return most_ns && lead->kind == GROUP_REQUEST
-		       ? job_or_owner(selection, index, most_ns, &baselines)
-		       : index;
+	return most_ns && lead->kind == GROUP_REQUEST ? job_or_owner(selection, index, most_ns)
+						      : index;
 }

@@ -228,8 +228,8 @@ static json_t *warning_of(json_t *json, const char *code)
 	return NULL;
 }
 
-/* The last of ten requests takes 40 ms longer, and its job has `job_us` of that. */
-static char *verdict_with_job(int job_us)
+/* The last of ten requests takes 40 ms longer, and the job of one round `job_us`. */
+static char *verdict_with_job(int job_round, int job_us)
 {
 	GString *text = start_capture();
 
@@ -238,8 +238,11 @@ static char *verdict_with_job(int job_us)
 
 		LINE(text, us, ACCEPTOR, "S|10|get|1");
 		LINE(text, us + 10, FIRST, "S|10|get (job)|2");
-		LINE(text, us + 100 + is_last * job_us, FIRST, "F|10|get (job)|2");
-		LINE(text, us + 200 + is_last * 40000, ACCEPTOR, "F|10|get|1");
+		if (!is_last)
+			LINE(text, us + 50, ACCEPTOR, "F|10|get|1");
+		LINE(text, us + 100 + (round == job_round) * job_us, FIRST, "F|10|get (job)|2");
+		if (is_last)
+			LINE(text, us + 40050, ACCEPTOR, "F|10|get|1");
 	}
 
 	g_autofree char *trace = save(text, "jobs.txt");
@@ -250,10 +253,12 @@ static char *verdict_with_job(int job_us)
 
 static void a_job_leads_if_it_lost_most_of_what_its_owner_did(G_GNUC_UNUSED void **state)
 {
-	g_autofree char *most = verdict_with_job(31000), *less = verdict_with_job(29000);
+	g_autofree char *most = verdict_with_job(9, 31000), *less = verdict_with_job(9, 29000);
+	g_autofree char *apart = verdict_with_job(4, 31000);
 
 	assert_contains(most, "1 of 10 get (job) requests was slow");
 	assert_contains(less, "1 of 10 get requests was slow");
+	assert_contains(apart, "1 of 10 get requests was slow");
 }
 
 static void a_bad_id_is_named_and_spoils_no_other(G_GNUC_UNUSED void **state)
