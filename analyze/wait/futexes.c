@@ -10,6 +10,13 @@
 /* The value of a mutex that has waiters, in glibc, Go and Rust. */
 #define CONTENDED 2
 
+/* A condition variable or a read-write lock has two futexes, whose offsets differ in this bit. */
+#define OTHER_WORD UINT64_C(4)
+
+/* The futex of glibc's read-write lock that tells who has it, and its value while readers do. */
+#define RWLOCK_PHASE 8
+#define READERS_PHASE 2
+
 /* The only futexes in this variable of CPython are the mutexes and conditions of its GIL. */
 #define PYTHON_RUNTIME "_PyRuntime"
 
@@ -40,12 +47,20 @@ static bool fits_use(const struct blocked *sleep, enum futex_use use)
 	return command_of(sleep) == (use == FUTEX_USE_BARRIER ? FUTEX_WAIT : FUTEX_WAIT_BITSET);
 }
 
+static bool awaits_readers(const struct blocked *sleep, const struct object_note *note,
+			   enum futex_use use)
+{
+	return use == FUTEX_USE_RWLOCK && note->offset == RWLOCK_PHASE &&
+	       sleep->value == READERS_PHASE;
+}
+
 static enum futex_use use_of_variable(const struct blocked *sleep, const struct object_note *note)
 {
 	for (size_t i = 0; note && i < G_N_ELEMENTS(layouts); i++)
 		if (note->size == layouts[i].size && note->offset >= layouts[i].first &&
 		    note->offset <= layouts[i].last && fits_use(sleep, layouts[i].use))
-			return layouts[i].use;
+			return awaits_readers(sleep, note, layouts[i].use) ? FUTEX_USE_READERS
+									   : layouts[i].use;
 	return FUTEX_USE_UNKNOWN;
 }
 
@@ -58,15 +73,10 @@ static bool is_join(const struct model *model, task_id task, const struct blocke
 	       waker->died_ns && waker->died_ns - sleep->range.end_ns < EXIT_NS;
 }
 
-/* A condition variable or a read-write lock has two futexes, whose addresses differ in this. */
-static uint64_t other_word_bit(const struct blocked *sleep)
-{
-	return command_of(sleep) == FUTEX_WAIT_BITSET ? 4 : 0;
-}
-
 static char *futex_name(const struct blocked *sleep, const struct object_note *note)
 {
-	uint64_t mask = ~other_word_bit(sleep); /* both get one name */
+	/* The two words of a condition variable get one name. */
+	uint64_t mask = command_of(sleep) == FUTEX_WAIT_BITSET ? ~OTHER_WORD : UINT64_MAX;
 
 	if (!note)
 		return NULL;
@@ -143,6 +153,34 @@ static int compare_wakes(const void *left, const void *right)
 						       COMPARE(a->time_ns, b->time_ns);
 }
 
+static char *place_of(const struct object_note *note, uint64_t offset)
+{
+	return g_strdup_printf("%d %" PRIu64 " %s", note->tgid, offset, note->name);
+}
+
+/* A trace has stand-ins for addresses, so only the notes tell which two futexes are neighbours. */
+static void pair_words(struct wait_log *log)
+{
+	const GArray *notes = log->objects->notes;
+	g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (size_t i = 0; i < notes->len; i++) {
+		struct object_note *note = &g_array_index(notes, struct object_note, i);
+
+		if (note->type != OBJECT_FUTEX || !note->size)
+			continue;
+
+		g_autofree char *beside = place_of(note, note->offset ^ OTHER_WORD);
+		void *other = g_hash_table_lookup(places, beside);
+
+		g_hash_table_insert(places, place_of(note, note->offset), note);
+		if (other) {
+			g_hash_table_insert(log->other_words, note, other);
+			g_hash_table_insert(log->other_words, other, note);
+		}
+	}
+}
+
 void futexes_finish(struct wait_log *log)
 {
 	for (task_id task = 0; task < log->waiters->len; task++) {
@@ -162,6 +200,7 @@ void futexes_finish(struct wait_log *log)
 			wake->tgid = log->model->tasks[wake->task]->tgid ?: -1;
 	}
 	g_array_sort(log->futex_wakes, compare_wakes);
+	pair_words(log);
 }
 
 static struct release next_wake(const struct wait_log *log, struct futex_wake from)
@@ -178,6 +217,26 @@ static struct release next_wake(const struct wait_log *log, struct futex_wake fr
 	return (struct release){ UINT64_MAX, NO_TASK };
 }
 
+/*
+ * The second futex through which a lock changes hands, or NULL. The GIL's condition uses its two in
+ * turn. While a reader waits for a read-write lock, writers pass it on through the other.
+ */
+static const struct object_note *other_word(const struct wait_log *log, int32_t tgid,
+					    const struct blocked *sleep)
+{
+	if (command_of(sleep) != FUTEX_WAIT_BITSET)
+		return NULL;
+
+	const struct object_note *note =
+		objects_find(log->objects, tgid, OBJECT_FUTEX, sleep->argument, sleep->entry_ns);
+	bool is_reader =
+		note && sleep->futex_use == FUTEX_USE_RWLOCK && note->offset == RWLOCK_PHASE;
+
+	return is_reader || sleep->futex_use == FUTEX_USE_GIL
+		       ? g_hash_table_lookup(log->other_words, note)
+		       : NULL;
+}
+
 struct release wait_log_next_release(const struct wait_log *log, task_id task,
 				     const struct blocked *blocked, uint64_t time_ns)
 {
@@ -189,11 +248,11 @@ struct release wait_log_next_release(const struct wait_log *log, task_id task,
 
 	struct release release =
 		next_wake(log, (struct futex_wake){ blocked->argument, time_ns + 1, tgid });
+	const struct object_note *word = other_word(log, tgid, blocked);
 
-	if (blocked->futex_use != FUTEX_USE_MUTEX && other_word_bit(blocked)) {
-		uint64_t address = blocked->argument ^ other_word_bit(blocked);
+	if (word) {
 		struct release other =
-			next_wake(log, (struct futex_wake){ address, time_ns + 1, tgid });
+			next_wake(log, (struct futex_wake){ word->key, time_ns + 1, tgid });
 
 		release = other.time_ns < release.time_ns ? other : release;
 	}

@@ -25,6 +25,7 @@ struct wait_log *wait_log_new(const struct facts *facts)
 	log->alarms = alarm_log_new();
 	log->waiters = g_ptr_array_new_with_free_func(waiter_free);
 	log->futex_sleepers = g_hash_table_new(NULL, NULL);
+	log->other_words = g_hash_table_new(NULL, NULL);
 	log->stacks = g_ptr_array_new_with_free_func((GDestroyNotify)kernel_stack_free);
 	log->stacks_by_text = g_hash_table_new(NULL, NULL);
 	log->futex_wakes = g_array_new(FALSE, FALSE, sizeof(struct futex_wake));
@@ -45,6 +46,7 @@ void wait_log_free(struct wait_log *log)
 	g_array_unref(log->futex_wakes);
 	g_array_unref(log->moves);
 	g_clear_pointer(&log->cgroups, g_hash_table_unref);
+	g_hash_table_unref(log->other_words);
 	g_hash_table_unref(log->devices);
 	g_free(log);
 }

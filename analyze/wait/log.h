@@ -14,12 +14,13 @@
 enum futex_use {
 	FUTEX_USE_UNKNOWN,
 	FUTEX_USE_MUTEX,
-	FUTEX_USE_RWLOCK,
+	FUTEX_USE_RWLOCK, /* which a writer has */
 	FUTEX_USE_CONDITION,
 	FUTEX_USE_SEMAPHORE,
 	FUTEX_USE_BARRIER,
 	FUTEX_USE_JOIN,
 	FUTEX_USE_GIL,
+	FUTEX_USE_READERS, /* a read-write lock that readers have */
 };
 
 /* One sleep that has a stack. */
@@ -54,7 +55,8 @@ static inline bool blocked_on_lock(const struct blocked *blocked)
 {
 	return blocked &&
 	       (blocked->stack->site == SITE_FILE_LOCK || blocked->futex_use == FUTEX_USE_MUTEX ||
-		blocked->futex_use == FUTEX_USE_RWLOCK || blocked->futex_use == FUTEX_USE_GIL);
+		blocked->futex_use == FUTEX_USE_RWLOCK || blocked->futex_use == FUTEX_USE_READERS ||
+		blocked->futex_use == FUTEX_USE_GIL);
 }
 
 struct wait_log *wait_log_new(const struct facts *facts);

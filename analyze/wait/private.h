@@ -41,6 +41,7 @@ struct wait_log {
 	GPtrArray *stacks;
 	GHashTable *stacks_by_text; /* name_id -> struct kernel_stack or NULL */
 	GArray *futex_wakes;	    /* once finished, by process, address and time */
+	GHashTable *other_words;    /* struct object_note -> that of the futex beside it */
 	GArray *moves;		    /* struct cgroup_move */
 	GHashTable *cgroups;	    /* once finished, tid -> struct steps of name_id */
 	GHashTable *devices;	    /* number -> name_id */

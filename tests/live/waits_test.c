@@ -85,6 +85,38 @@ static void python_threads_name_each_other_and_the_gil(G_GNUC_UNUSED void **stat
 	}
 }
 
+static bool is_for_gil(json_t *wait)
+{
+	return !g_strcmp0(json_string_value(json_object_get(wait, "object")), "GIL");
+}
+
+/* By the last waker alone, four waits in ten would be put down to a thread that waited too. */
+static void a_thread_that_waits_for_the_gil_is_not_its_holder(G_GNUC_UNUSED void **state)
+{
+	need_tracing();
+
+	g_autoptr(json_t) root = shell_json("PYTHONPATH=bindings/python " CPFTRACE
+					    " run --waits -o %s --json --intervals all -- " PYTHON
+					    "-B " WAITS "turns.py",
+					    scratch_trace());
+	int waits = 0, behind_waiter = 0;
+	json_t *interval, *cause;
+	size_t i, k;
+
+	json_array_foreach(json_at(root, "groups.0.intervals"), i, interval) {
+		json_array_foreach(json_at(interval, "causes"), k, cause) {
+			json_t *holder = json_array_get(json_object_get(cause, "chain"), 0);
+
+			if (!holder || !is_for_gil(cause))
+				continue;
+			waits++;
+			behind_waiter += is_for_gil(holder);
+		}
+	}
+	assert_true(waits >= 20);
+	assert_in_range(behind_waiter, 0, waits / 10);
+}
+
 static struct objects *objects_of(const char *trace)
 {
 	g_autoptr(facts) facts = facts_of(trace);
@@ -188,6 +220,7 @@ int main(void)
 		cmocka_unit_test(a_row_lock_names_the_holding_backend),
 		cmocka_unit_test(a_client_behind_a_slow_command_names_redis),
 		cmocka_unit_test(python_threads_name_each_other_and_the_gil),
+		cmocka_unit_test(a_thread_that_waits_for_the_gil_is_not_its_holder),
 		cmocka_unit_test(costly_evidence_is_paused_unless_asked_for),
 		cmocka_unit_test(what_a_program_writes_is_not_saved),
 		cmocka_unit_test(a_reused_descriptor_never_gets_the_later_name),

@@ -23,6 +23,12 @@ struct stage *play_waits(const struct object_note *note, const struct range paus
 
 		copy.name = g_strdup(note->name);
 		g_array_append_val(objects->notes, copy);
+		if (note->type == OBJECT_FUTEX) {
+			copy.name = g_strdup(note->name);
+			copy.key = WORD_BESIDE(note->key);
+			copy.offset ^= 4;
+			g_array_append_val(objects->notes, copy);
+		}
 	}
 	for (int part = 0; pauses && part < EVIDENCE_PARTS; part++)
 		g_array_append_val(objects->pauses[part], pauses[part]);

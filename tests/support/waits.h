@@ -47,6 +47,9 @@ enum {
 #define BEGIN START(80, 2, OTHER), START(85, 1, PEER), START(90, 0, APP)
 #define END SEEN(300, 7, 0)
 
+/* A futex that has a note gets a neighbour. Stand-ins do not show that, so this is far from it. */
+#define WORD_BESIDE(address) ((address) + 0x30)
+
 /* As play(), with the three tasks in one process, for which the notes hold. Either may be NULL. */
 struct stage *play_waits(const struct object_note *note, const struct range pauses[EVIDENCE_PARTS],
 			 const struct cue *cues, size_t count);

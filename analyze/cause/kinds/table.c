@@ -27,6 +27,7 @@
 	ROW(fault) \
 	ROW(disk) \
 	ROW(kernel_lock) \
+	ROW(readers) \
 	ROW(futex) \
 	ROW(file_lock) \
 	ROW(ipc) \

@@ -6,7 +6,7 @@ static bool classify(G_GNUC_UNUSED const void *log, const struct wait *wait, str
 {
 	const struct blocked *blocked = blocked_in(wait);
 
-	if (site_of_wait(blocked) != SITE_FUTEX)
+	if (site_of_wait(blocked) != SITE_FUTEX || blocked->futex_use == FUTEX_USE_READERS)
 		return false;
 
 	/* A waiter for the GIL times out every 5 ms, only to ask the holder for it. */

@@ -1,20 +1,4 @@
-#include "tests/support/waits.h"
-
-#include <linux/futex.h>
-
-#define AT 0x1000
-#define IN_FUTEX "futex_wait_queue;futex_wait;do_futex;__x64_sys_futex"
-#define VARIABLE(name, offset, size)                                                               \
-	(&(struct object_note){ APP, OBJECT_FUTEX, AT, ALL_TIME, name, offset, size })
-#define MUTEX VARIABLE("cache_lock", 0, 40)
-
-#define WAIT_AS(op, value, at, on, by)                                                             \
-	EXTRA(at, on, by, "sys_enter_futex", AT, op, value), SLEEP_IN(at, on, by, IN_FUTEX)
-#define LOCK(at, on, by) WAIT_AS(FUTEX_WAIT_PRIVATE, 2, at, on, by)
-#define AWAIT(at, on, by) WAIT_AS(FUTEX_WAIT_BITSET_PRIVATE, 0, at, on, by)
-#define RELEASE(at, on, by, whom, target)                                                          \
-	EXTRA(at, on, by, "sys_enter_futex", AT, FUTEX_WAKE_PRIVATE, 1),                           \
-		WOKEN(at, on, by, whom, target)
+#include "tests/support/futexes.h"
 
 static void a_mutex_names_its_holder_and_what_that_did(G_GNUC_UNUSED void **state)
 {
@@ -82,8 +66,8 @@ static void a_waiter_is_no_holder_of_a_lock_with_two_words(G_GNUC_UNUSED void **
 	for (int i = 0; i < 4; i++) {
 		g_autoptr(stage) stage =
 			PLAY_WAITS(locks[i / 2], AWAIT(105, 2, OTHER), AWAIT(110, 0, APP),
-				   EXTRA(170, 1, PEER, "sys_enter_futex", AT + i % 2 * 4,
-					 FUTEX_WAKE_PRIVATE, 1),
+				   EXTRA(170, 1, PEER, "sys_enter_futex",
+					 i % 2 ? WORD_BESIDE(AT) : AT, FUTEX_WAKE_PRIVATE, 1),
 				   WOKEN(170, 1, PEER, OTHER, 2), RELEASE(190, 2, OTHER, APP, 0));
 
 		assert_wait(stage, 80, chains[i / 2]);
