@@ -126,9 +126,14 @@ class Reader {
       const at = (box) => [box.left + (across > 1 ? across : across * box.width),
         box.top + (down > 1 ? down : down * box.height)].map(Math.round);
       if (!node) return null;
-      window.scrollBy(0, at(node.getBoundingClientRect())[1] - window.innerHeight / 2);
-      await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
-      return at(node.getBoundingClientRect());
+      // The page may still move from an earlier step, so this goes on until the point stays.
+      let [before, now] = [null, at(node.getBoundingClientRect())];
+      for (let tries = 0; tries < 20 && String(before) !== String(now); tries += 1) {
+        window.scrollBy(0, now[1] - window.innerHeight / 2);
+        await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+        [before, now] = [now, at(node.getBoundingClientRect())];
+      }
+      return now;
     }, selector, x, y, label);
     assert.ok(point, `the page shows no ${selector} ${label || ""}`);
     return point;
