@@ -1,6 +1,38 @@
 /* A wait on a futex: a lock, a condition, a semaphore, a barrier, a join or Python's GIL. */
 #include "cause/common/ending.h"
 #include "cause/words.h"
+#include "sched/walk.h"
+
+/* The most CPU time that a waiter for the GIL takes to ask for it after a timeout. */
+#define ASKING_NS NS_PER_MS
+
+/* Whether a release after a timeout came while the waiter did nothing but ask for the GIL. */
+static bool answers_request(const struct wait *wait, const struct blocked *blocked,
+			    struct release release)
+{
+	task_id task = wait->link->task;
+	uint64_t running_ns = 0;
+	struct task_walk walk;
+
+	for (task_walk(&walk, wait->model, task,
+		       (struct range){ blocked->wait_end_ns, release.time_ns });
+	     task_next(&walk);) {
+		const struct task_slice *slice = &walk.slice;
+		const struct blocked *sleep =
+			state_is_asleep(slice->state)
+				? wait_log_find(wait->model->waits, task, slice->range.start_ns)
+				: NULL;
+
+		if (slice->state == STATE_RUNNING)
+			running_ns += range_ns(slice->range);
+		else if (slice->state != STATE_RUNNABLE &&
+			 !(sleep && sleep->futex_use == FUTEX_USE_GIL))
+			return false;
+		if (running_ns > ASKING_NS)
+			return false;
+	}
+	return release.task != task;
+}
 
 static bool classify(G_GNUC_UNUSED const void *log, const struct wait *wait, struct claim *claim)
 {
@@ -9,9 +41,10 @@ static bool classify(G_GNUC_UNUSED const void *log, const struct wait *wait, str
 	if (site_of_wait(blocked) != SITE_FUTEX || blocked->futex_use == FUTEX_USE_READERS)
 		return false;
 
+	bool timed_out = follow_ender(wait, blocked, claim) == ENDED_BY_TIMER;
+
 	/* A waiter for the GIL times out every 5 ms, only to ask the holder for it. */
-	if (follow_ender(wait, blocked, claim) == ENDED_BY_TIMER &&
-	    blocked->futex_use != FUTEX_USE_GIL)
+	if (timed_out && blocked->futex_use != FUTEX_USE_GIL)
 		return false;
 	claim->mechanism = blocked->futex_use;
 	claim->object = blocked->object;
@@ -23,7 +56,8 @@ static bool classify(G_GNUC_UNUSED const void *log, const struct wait *wait, str
 	struct release release = wait_log_next_release(
 		wait->model->cause_logs->waits, wait->link->task, blocked, wait->range.start_ns);
 
-	if (release.task != NO_TASK && release.time_ns <= blocked->wait_end_ns) {
+	if (release.task != NO_TASK && (release.time_ns <= blocked->wait_end_ns ||
+					(timed_out && answers_request(wait, blocked, release)))) {
 		claim->follow = release.task;
 		claim->until_ns = MIN(claim->until_ns, release.time_ns);
 	}

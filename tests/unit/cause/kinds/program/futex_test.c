@@ -82,6 +82,20 @@ static void a_wait_for_the_gil_that_times_out_is_still_one(G_GNUC_UNUSED void **
 	assert_wait(stage, 60, "futex(GIL)");
 }
 
+/* The holder lets go before the waiter sleeps again. After other work, that tells nothing. */
+static void the_thread_that_answers_a_timeout_held_the_gil(G_GNUC_UNUSED void **state)
+{
+	for (int late = 0; late < 2; late++) {
+		g_autoptr(stage) stage =
+			PLAY_WAITS(VARIABLE("_PyRuntime", 440, 100000), AWAIT(110, 0, APP),
+				   TIMER_WAKES(170, APP, 0),
+				   EXTRA(late ? 2 * MS : 180, 1, PEER, "sys_enter_futex", AT,
+					 FUTEX_WAKE_PRIVATE, 1));
+
+		assert_wait(stage, 60, late ? "futex(GIL)" : "futex(GIL) 11:work");
+	}
+}
+
 static void a_timeout_stays_one_if_the_task_did_something_after_it(G_GNUC_UNUSED void **state)
 {
 	g_autoptr(stage) stage = PLAY_WAITS(VARIABLE("ready", 40, 48), AWAIT(110, 0, APP),
@@ -150,6 +164,7 @@ int main(void)
 		cmocka_unit_test(timeouts_of_the_gil_belong_to_its_holder),
 		cmocka_unit_test(a_waiter_is_no_holder_of_a_lock_with_two_words),
 		cmocka_unit_test(a_wait_for_the_gil_that_times_out_is_still_one),
+		cmocka_unit_test(the_thread_that_answers_a_timeout_held_the_gil),
 		cmocka_unit_test(a_timeout_stays_one_if_the_task_did_something_after_it),
 		cmocka_unit_test(the_sender_of_a_signal_is_no_holder),
 		cmocka_unit_test(a_call_before_a_pause_names_no_object),
