@@ -244,22 +244,29 @@ static void describe_legs(struct diagnosis *diagnosis, const struct interval *in
 	}
 }
 
-static void describe_intervals(struct diagnosis *diagnosis, const struct model *model)
+static void describe_interval(struct diagnosis *diagnosis, const struct interval *interval)
 {
-	const struct group *group = diagnosis->group;
-	const struct interval *only = diagnosis->interval;
-	const struct interval *first = only ?: group_interval(group, 0);
-	size_t count = only ? 1 : group->intervals->len;
-	bool has_faults = model_has(model, EVENT_FAULT), walks_legs = only || group->has_legs;
+	diagnosis->thread = interval_thread(interval);
+	diagnosis->end_ns = interval->range.end_ns;
+	describe_legs(diagnosis, interval);
+	diagnosis->checkpoint_ns = checkpoint_cost(diagnosis->model, interval, &diagnosis->probed);
+}
 
-	diagnosis->thread = !only && group->has_threads ? NO_TASK : interval_thread(first);
-	diagnosis->end_ns = only ? only->range.end_ns : group->end_ns;
+static void describe_group(struct diagnosis *diagnosis, const struct group *group)
+{
+	bool has_faults = model_has(diagnosis->model, EVENT_FAULT);
+
+	diagnosis->thread =
+		group->has_threads ? NO_TASK : interval_thread(group_interval(group, 0));
+	diagnosis->end_ns = group->end_ns;
 
 	/* The legs add only the faults, and whether a second thread had a part. */
-	for (size_t i = 0; i < count && (has_faults || (walks_legs && diagnosis->thread)); i++)
-		describe_legs(diagnosis, &first[i]);
+	for (size_t i = 0;
+	     i < group->intervals->len && (has_faults || (group->has_legs && diagnosis->thread));
+	     i++)
+		describe_legs(diagnosis, group_interval(group, i));
 	diagnosis->checkpoint_ns =
-		checkpoint_cost(model, only ?: median_interval(group), &diagnosis->probed);
+		checkpoint_cost(diagnosis->model, median_interval(group), &diagnosis->probed);
 }
 
 static struct diagnosis *diagnose(const struct model *model, const struct group *group,
@@ -274,13 +281,16 @@ static struct diagnosis *diagnose(const struct model *model, const struct group 
 	if (focus != ANY_INTERVAL || group->intervals->len == 1) {
 		diagnosis->interval = group_interval(group, MAX(focus, 0));
 		diagnosis->explanation = explain_interval(model, diagnosis->interval, EXPLAIN_TREE);
-	} else if (group->slow) {
-		diagnosis->contrast = contrast_explain(model, group, depth_beside_contrast,
-						       &diagnosis->explanation);
+		describe_interval(diagnosis, diagnosis->interval);
 	} else {
-		diagnosis->explanation = explain_group(model, group, EXPLAIN_ALL | EXPLAIN_TREE);
+		if (group->slow)
+			diagnosis->contrast = contrast_explain(model, group, depth_beside_contrast,
+							       &diagnosis->explanation);
+		else
+			diagnosis->explanation =
+				explain_group(model, group, EXPLAIN_ALL | EXPLAIN_TREE);
+		describe_group(diagnosis, group);
 	}
-	describe_intervals(diagnosis, model);
 
 	struct lead leads[MAX_LEADS];
 	size_t count = leads_choose(model, diagnosis->explanation, diagnosis->contrast,
