@@ -179,15 +179,6 @@ static void a_signal_handler_may_fork_in_one(G_GNUC_UNUSED void **state)
 	}
 }
 
-/* A thread's first use of one calls malloc, on which a signal handler can deadlock. */
-static void a_library_has_no_thread_local_variable(G_GNUC_UNUSED void **state)
-{
-	g_autoptr(outcome) library = shell("readelf -lW " VFORKS ".so");
-
-	assert_contains(library->out, " LOAD ");
-	assert_lacks(library->out, " TLS ");
-}
-
 /* There are more loads than rings. */
 static void a_library_that_is_loaded_again_maps_nothing_more(G_GNUC_UNUSED void **state)
 {
@@ -425,7 +416,6 @@ int main(void)
 		cmocka_unit_test(none_is_lost_at_a_million_a_second),
 		cmocka_unit_test(a_signal_handler_may_pass_one),
 		cmocka_unit_test(a_signal_handler_may_fork_in_one),
-		cmocka_unit_test(a_library_has_no_thread_local_variable),
 		cmocka_unit_test(a_library_that_is_loaded_again_maps_nothing_more),
 		cmocka_unit_test(a_ring_that_only_seems_free_is_not_taken),
 		cmocka_unit_test(trace_cmd_shows_the_same_lines_as_without),

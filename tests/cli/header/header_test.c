@@ -86,6 +86,17 @@ static void the_macro_compiles_it_out(void **state G_GNUC_UNUSED)
 	assert_lacks(code->out, "stapsdt");
 }
 
+/* A thread's first use of one calls malloc, on which a signal handler can deadlock. */
+static void a_library_has_no_thread_local_variable(void **state)
+{
+	g_autoptr(outcome) segments = shell("gcc -O2 -fPIC -shared -Iinclude " SUBJECT
+					    " -o %1$s/subject.so && readelf -lW %1$s/subject.so",
+					    (char *)*state);
+
+	assert_contains(segments->out, " LOAD ");
+	assert_lacks(segments->out, " TLS ");
+}
+
 static void every_name_reads_back_as_one_checkpoint(void **state)
 {
 	static const char *const expected[] = { "plain",     "\"E\"",
@@ -242,6 +253,7 @@ int main(void)
 		cmocka_unit_test(it_compiles_in_every_dialect),
 		cmocka_unit_test(c_and_cxx_units_link_and_mark_before_main),
 		cmocka_unit_test(the_macro_compiles_it_out),
+		cmocka_unit_test(a_library_has_no_thread_local_variable),
 		cmocka_unit_test(every_name_reads_back_as_one_checkpoint),
 		cmocka_unit_test(a_long_name_is_cut_between_characters),
 		cmocka_unit_test(requests_and_labels_are_one_line_each),
