@@ -1571,8 +1571,8 @@ static __inline__ struct cpf_kept_ *cpf_kept_in_line_(const char *line,
 
 static __inline__ struct cpf_kept_ *cpf_find_kept_(const struct cpf_file_ *file)
 {
-	char text[1024] = "",
-	     line[96]; /* zeroed for MemorySanitizer, which does not see the read */
+	char text[1024] = ""; /* zeroed for MemorySanitizer, which does not see the read */
+	char line[96];
 	long fd = cpf_open_("/proc/self/maps", O_RDONLY), bytes, i;
 	struct cpf_kept_ *kept = CPF_NULL_;
 	size_t length = 0;

@@ -76,18 +76,40 @@ static void place_sleeps(const struct wait_log *log, task_id task, struct waiter
 	files_mark_minor(log, waiter);
 }
 
-static bool only_ran_briefly(const struct model *model, task_id task, struct range range)
+static bool awaits_gil(const struct wait_log *log, task_id task, const struct task_slice *slice)
+{
+	const struct blocked *sleep = state_is_asleep(slice->state)
+					      ? wait_log_find(log, task, slice->range.start_ns)
+					      : NULL;
+
+	return sleep && sleep->futex_use == FUTEX_USE_GIL;
+}
+
+/* It may also wait for a CPU and, if `gil_log` is given, for the GIL. */
+static bool ran_briefly(const struct model *model, const struct wait_log *gil_log, task_id task,
+			struct range range)
 {
 	struct task_walk walk;
 	uint64_t running_ns = 0;
 
-	for (task_walk(&walk, model, task, range); task_next(&walk);) {
+	for (task_walk(&walk, model, task, range); running_ns <= RETRY_NS && task_next(&walk);) {
 		if (walk.slice.state == STATE_RUNNING)
 			running_ns += range_ns(walk.slice.range);
-		else if (walk.slice.state != STATE_RUNNABLE)
+		else if (walk.slice.state != STATE_RUNNABLE &&
+			 !(gil_log && awaits_gil(gil_log, task, &walk.slice)))
 			return false;
 	}
 	return running_ns <= RETRY_NS;
+}
+
+static bool only_ran_briefly(const struct model *model, task_id task, struct range range)
+{
+	return ran_briefly(model, NULL, task, range);
+}
+
+bool wait_log_only_asked_for_gil(const struct wait_log *log, task_id task, struct range range)
+{
+	return ran_briefly(log->model, log, task, range);
 }
 
 /* A futex is compared by name, since a condition variable uses two words in turn. */

@@ -100,6 +100,9 @@ const struct objects *wait_log_objects(const struct wait_log *log);
 /* The path of a task's cgroup at a time; NO_NAME if it is not known. */
 name_id wait_log_cgroup(const struct wait_log *log, task_id task, uint64_t time_ns);
 
+/* Whether a task only waited for a CPU or the GIL, and ran as briefly as between two retries. */
+bool wait_log_only_asked_for_gil(const struct wait_log *log, task_id task, struct range range);
+
 struct release {
 	uint64_t time_ns;
 	task_id task; /* NO_TASK if there is none */

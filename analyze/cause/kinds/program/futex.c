@@ -1,37 +1,14 @@
 /* A wait on a futex: a lock, a condition, a semaphore, a barrier, a join or Python's GIL. */
 #include "cause/common/ending.h"
 #include "cause/words.h"
-#include "sched/walk.h"
-
-/* The most CPU time that a waiter for the GIL takes to ask for it after a timeout. */
-#define ASKING_NS NS_PER_MS
 
 /* Whether a release after a timeout came while the waiter did nothing but ask for the GIL. */
 static bool answers_request(const struct wait *wait, const struct blocked *blocked,
 			    struct release release)
 {
-	task_id task = wait->link->task;
-	uint64_t running_ns = 0;
-	struct task_walk walk;
-
-	for (task_walk(&walk, wait->model, task,
-		       (struct range){ blocked->wait_end_ns, release.time_ns });
-	     task_next(&walk);) {
-		const struct task_slice *slice = &walk.slice;
-		const struct blocked *sleep =
-			state_is_asleep(slice->state)
-				? wait_log_find(wait->model->waits, task, slice->range.start_ns)
-				: NULL;
-
-		if (slice->state == STATE_RUNNING)
-			running_ns += range_ns(slice->range);
-		else if (slice->state != STATE_RUNNABLE &&
-			 !(sleep && sleep->futex_use == FUTEX_USE_GIL))
-			return false;
-		if (running_ns > ASKING_NS)
-			return false;
-	}
-	return release.task != task;
+	return release.task != wait->link->task &&
+	       wait_log_only_asked_for_gil(wait->model->waits, wait->link->task,
+					   (struct range){ blocked->wait_end_ns, release.time_ns });
 }
 
 static bool classify(G_GNUC_UNUSED const void *log, const struct wait *wait, struct claim *claim)
